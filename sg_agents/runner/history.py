@@ -1,10 +1,11 @@
 """When a run is evaluated, and what is recorded each time."""
 
 import itertools
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, TypeAlias
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sg_agents.agent import Agent, AgentError, sees_joint_action
 from sg_agents.learners.parts.smooth import SmoothLearner
@@ -103,3 +104,18 @@ def readable(rows: Sequence[Row]) -> Iterator[Row]:
             shown[name] = value
         yield shown
         before = row
+
+
+def pack_history(rows: Sequence[Row], policies: Sequence[Policy]) -> dict[str, NDArray[Any]]:
+    """As named arrays. A column that some rows lack, as those of an earlier release do, is NaN there."""
+    columns = list(dict.fromkeys(name for row in reversed(rows) for name in row))
+    table = np.array([[row.get(name, np.nan) for name in columns] for row in rows])
+    trails = {f"policies_{player}": np.array(tables) for player, tables in enumerate(zip(*policies, strict=True))}
+    return {"columns": np.array(columns, str), "rows": table} | trails
+
+
+def unpack_history(arrays: Mapping[str, NDArray[Any]]) -> tuple[list[Row], list[Policy]]:
+    columns = arrays["columns"].tolist()
+    rows = [dict(zip(columns, row, strict=True)) for row in arrays["rows"].tolist()]
+    trails = [arrays[name] for name in arrays if name.startswith("policies_")]
+    return [row | {"step": int(row["step"])} for row in rows], list(map(list, zip(*trails, strict=True)))
