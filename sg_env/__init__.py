@@ -1,5 +1,7 @@
 """Finite stochastic games, their environments and their ground truth."""
 
+from sg_core import __version__
+from sg_core.errors import InputError
 from sg_env.envs.aec import env
 from sg_env.envs.parallel import parallel_env
 from sg_env.envs.registration import register_catalog
@@ -18,5 +20,36 @@ from sg_env.solvers.diagnostics import duality_gap, value_residual
 from sg_env.solvers.equilibrium import Solution, SolverError, solve
 from sg_env.solvers.evaluation import Gap, evaluate, nash_gap
 from sg_env.structure import Structure, analyse
+
+__all__ = [
+    "END",
+    "GameError",
+    "Gap",
+    "InputError",
+    "Noise",
+    "Solution",
+    "SolverError",
+    "StochasticGame",
+    "Structure",
+    "__version__",
+    "analyse",
+    "duality_gap",
+    "env",
+    "evaluate",
+    "from_gymnasium",
+    "from_rules",
+    "gym_env",
+    "load",
+    "nash_gap",
+    "parallel_env",
+    "policy_table",
+    "repeated_game",
+    "save",
+    "solve",
+    "to_dataframe",
+    "uniform_policy",
+    "value_residual",
+    "vector_env",
+]
 
 register_catalog()

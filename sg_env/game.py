@@ -1,11 +1,13 @@
 """A finite stochastic game: validated once, then immutable."""
 
+import contextlib
 import hashlib
 import math
 import numbers
+import pickle
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -14,27 +16,33 @@ from scipy import sparse
 
 from sg_core.arrays import Bools, Floats
 from sg_core.chains import Rows
+from sg_env.labels import distinct_labels
 from sg_env.limits import MAX_TRANSITIONS, GameError, check_size
+from sg_env.paths import endless_state, reached_from, state_moves
 
 Kind: TypeAlias = Literal["team", "zero-sum", "general"]
 
 SUM_TOLERANCE = 1e-6  # admits probabilities that were rounded to float32
 _ROUNDING = 1e-13  # sums this near to 1 are left alone, so that rebuilding a game changes no bit
 _MAX_REWARD = 1e100  # squares of rewards must stay finite
+_OBJECTS = {"states": "state_labels", "actions": "action_labels"}
 
 
 class StochasticGame:
-    """S states, n players with A1, ..., An actions, and a discount in [0, 1). A cell is a (state, joint action).
+    """S states, n players with A1, ..., An actions, and a discount in [0, 1]. A cell is a (state, joint action).
 
     Args:
         rewards: [S, A1, ..., An, n], each player's mean reward.
         transitions: [S, A1, ..., An, S], or a SciPy sparse matrix with one row per cell in C order.
-        discount: the weight of the next step.
+        discount: the weight of the next step. It may be 1 if the game ends whatever is played; values are then
+            plain sums of rewards.
         termination: [S, A1, ..., An], the chance that the game ends; with a cell's transitions it sums to 1.
         initial: [S], the distribution of the first state; uniform by default.
         legal: one bool [S, Ai] per player. What is given for a cell with an illegal action is ignored: it is stored
             with no reward, no successor and termination 1.
         state_labels, action_labels, player_labels, name: text for tables, plots and messages.
+        states, actions: any objects that the states, and each player's actions, stand for, such as stocks and prices.
+            By default they are what was given as labels, or else the indices. Labels default to their text.
 
     The attributes have the same names, as read-only copies; `transitions` is always sparse.
     """
@@ -49,6 +57,8 @@ class StochasticGame:
     action_labels: tuple[tuple[str, ...], ...]
     player_labels: tuple[str, ...]
     name: str
+    states: tuple[Any, ...]
+    actions: tuple[tuple[Any, ...], ...]
 
     def __init__(
         self,
@@ -63,6 +73,8 @@ class StochasticGame:
         action_labels: Iterable[Iterable[object]] | None = None,
         player_labels: Iterable[object] | None = None,
         name: str = "game",
+        states: Iterable[Any] | None = None,
+        actions: Iterable[Iterable[Any]] | None = None,
     ) -> None:
         rewards = numeric_array("rewards", rewards)
         self.num_states, self.action_counts = _dimensions(rewards.shape)
@@ -70,20 +82,25 @@ class StochasticGame:
         self.shape = (self.num_states, *self.action_counts)
         self.num_cells = math.prod(self.shape)
         matrix = _sparse_copy(transitions, self.shape)
-        if not isinstance(discount, numbers.Real) or not 0 <= float(discount) < 1:
-            raise GameError(f"The discount must be at least 0 and below 1, not {discount!r}.")
+        if not isinstance(discount, numbers.Real) or not 0 <= discount <= 1:  # type: ignore[operator]
+            raise GameError(f"The discount must be one number from 0 to 1, not {discount!r}.")
         self.discount = float(discount)
         self.name = str(name)
-        self.state_labels = _labels("state", state_labels, self.num_states)
+        self.states, self.state_labels = _named("state", states, state_labels, self.num_states)
         self.player_labels = _labels("player", player_labels, self.num_players, prefix="player_")
-        self.action_labels = tuple(
-            _labels(f"{player}'s action", labels, count)
-            for player, labels, count in self._per_player("action_labels", action_labels)
-        )
+        named = [
+            _named(f"{player}'s action", objects, labels, count)
+            for (player, objects, count), (_, labels, _) in zip(
+                self._per_player("actions", actions), self._per_player("action_labels", action_labels), strict=True
+            )
+        ]
+        self.actions, self.action_labels = zip(*named, strict=True)
         self.legal = tuple(self._mask(*entry) for entry in self._per_player("legal", legal))
         self.rewards = self._rewards(rewards)
         self.transitions, self.termination = self._dynamics(matrix, termination)
         self.initial = self._initial(initial)
+        if self.discount == 1:
+            self._check_that_it_ends()
         self._sealed = True
 
     @cached_property
@@ -98,6 +115,14 @@ class StochasticGame:
     @cached_property
     def can_end(self) -> bool:
         return bool(self.termination.any(where=self.legal_cells))
+
+    @cached_property
+    def reachable(self) -> Bools:
+        """[S]: whether some play leads there from the initial distribution."""
+        found = self.initial > 0
+        if not found.all():
+            found[reached_from(state_moves(self.transitions), np.flatnonzero(found))] = True
+        return _frozen(found)
 
     @cached_property
     def reward_range(self) -> tuple[float, float]:
@@ -158,7 +183,12 @@ class StochasticGame:
 
     def replace(self, **changes: Any) -> "StochasticGame":
         """A new game with some of the constructor's arguments changed."""
-        return StochasticGame(**self._arguments() | changes)
+        arguments = self._arguments()
+        resized = "rewards" in changes and numeric_array("rewards", changes["rewards"]).shape != self.rewards.shape
+        for objects, labels in _OBJECTS.items():  # new labels replace objects that were only the old labels
+            if labels in changes and (resized or arguments[objects] == arguments[labels] or changes[labels] is None):
+                arguments[objects] = None
+        return StochasticGame(**arguments | changes)
 
     def __repr__(self) -> str:
         actions = " x ".join(map(str, self.action_counts))
@@ -171,7 +201,11 @@ class StochasticGame:
         super().__setattr__(name, value)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return partial(StochasticGame, **self._arguments()), ()
+        """States and actions are any objects, so they travel apart: where they cannot, their labels stand in."""
+        arguments, objects = self._arguments(), b""
+        with contextlib.suppress(Exception):
+            objects = pickle.dumps({key: arguments[key] for key in _OBJECTS})
+        return _unpickled, (arguments | dict.fromkeys(_OBJECTS), objects)
 
     def _arguments(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in StochasticGame.__annotations__}
@@ -244,6 +278,20 @@ class StochasticGame:
             raise GameError(f"The initial probabilities sum to {total:.9g}, not 1.")
         return _frozen(initial / total if abs(total - 1) > _ROUNDING else initial)
 
+    def _check_that_it_ends(self) -> None:
+        if (state := endless_state(self.transitions, self.termination.ravel() > _ROUNDING)) is not None:
+            raise GameError(
+                "Discount 1 needs a game that ends whatever is played, but play can go on for ever through state "
+                f"{self.state_labels[state]}. Use a discount below 1, such as 0.99, or set a horizon. "
+                "The long-run average reward is not supported."
+            )
+
+
+def _unpickled(arguments: dict[str, Any], objects: bytes) -> StochasticGame:
+    with contextlib.suppress(Exception):
+        arguments |= pickle.loads(objects)
+    return StochasticGame(**arguments)
+
 
 def numeric_array(what: str, given: ArrayLike, shape: tuple[int, ...] | None = None) -> NDArray[Any]:
     """The input as an array of real numbers, not copied if it is one already."""
@@ -296,6 +344,18 @@ def _sparse_copy(given: Any, shape: tuple[int, ...]) -> sparse.csr_array:
         raise GameError(f"The sparse transitions are malformed: {error}.") from error
     matrix.sum_duplicates()
     return matrix
+
+
+def _named(
+    what: str, objects: Iterable[Any] | None, labels: Iterable[object] | None, count: int
+) -> tuple[tuple[Any, ...], tuple[str, ...]]:
+    """The objects and their labels, each standing in where the other is not given."""
+    labels = None if labels is None else tuple(labels)
+    if objects is None:
+        return labels or tuple(range(count)), _labels(what, labels, count)
+    if len(objects := tuple(objects)) != count:
+        raise GameError(f"There are {len(objects):,} {what}s; this game needs {count:,}.")
+    return objects, _labels(what, distinct_labels(map(str, objects)) if labels is None else labels, count)
 
 
 def _labels(what: str, given: Iterable[object] | None, count: int, prefix: str = "") -> tuple[str, ...]:

@@ -65,6 +65,7 @@ def _with_memory(stage: StochasticGame, memory: int) -> StochasticGame:
         termination=None,
         initial=None,
         legal=None,
+        states=itertools.product(itertools.product(*stage.actions), repeat=int(memory)),
         state_labels=distinct_labels(map(" > ".join, itertools.product(rounds, repeat=int(memory)))),
     )
 

@@ -83,9 +83,10 @@ def from_rules(
         initial=[*starts.values(), *[0.0] * (states - len(starts))],
         legal=[np.frombuffer(mask, bool).reshape(states, -1) for mask in masks],
         state_labels=distinct_labels(map(label, walk.states)),
-        action_labels=[distinct_labels(map(str, own)) for own in choices],
         player_labels=player_labels,
         name=name,
+        states=walk.states,
+        actions=choices,
     )
 
 

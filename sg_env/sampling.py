@@ -4,7 +4,7 @@ Outcomes come from Walker's alias tables, so a draw costs the same however many 
 `sampler.end`, which is the number of states, means that the game has ended.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -12,13 +12,17 @@ from numpy.typing import NDArray
 
 from sg_core.arrays import Floats, Records
 from sg_core.chains import Rows
+from sg_core.errors import unknown
 from sg_core.jit import hot, kernel
 from sg_core.streams import Stream, bits, new_stream, seed_sequence, split
 from sg_env.game import StochasticGame
+from sg_env.limits import GameError
 from sg_env.noise import NoiseLike, NoiseTable, draw_noise, noise_table
 
+Starts: TypeAlias = Literal["initial", "anywhere"]
+
 _COLUMN = np.dtype([("threshold", np.uint64), ("below", np.uint32), ("above", np.uint32)], align=True)
-_TABLES: WeakKeyDictionary[StochasticGame, tuple[NDArray[np.uint32], Records]] = WeakKeyDictionary()
+_TABLES: WeakKeyDictionary[StochasticGame, dict[str, tuple[NDArray[np.uint32], Records]]] = WeakKeyDictionary()
 
 
 class Sampler(NamedTuple):
@@ -27,19 +31,27 @@ class Sampler(NamedTuple):
     end: int
     action_counts: NDArray[np.uint64]
     rewards: Floats  # [cells, n]
-    starts: NDArray[np.uint32]  # each cell's first column; one more row holds the initial distribution
+    starts: NDArray[np.uint32]  # each cell's first column; one more row holds the distribution of starts
     columns: Records
     noise: NoiseTable
 
 
-def make_sampler(game: StochasticGame, noise: NoiseLike = 0.0) -> Sampler:
-    table = noise_table(game, noise)
-    if game not in _TABLES:
+def make_sampler(game: StochasticGame, noise: NoiseLike = 0.0, starts: Starts = "initial") -> Sampler:
+    """Episodes start as the game says, or with `starts="anywhere"` in a uniformly drawn reachable state."""
+    table, initial, tables = noise_table(game, noise), start_chances(game, starts), _TABLES.setdefault(game, {})
+    if starts not in tables:
         ends = game.termination.ravel()
-        columns = np.empty(game.transitions.nnz + np.count_nonzero(ends) + np.count_nonzero(game.initial), _COLUMN)
-        _TABLES[game] = _fill_alias_tables(game.rows, ends, game.initial, columns), columns
+        columns = np.empty(game.transitions.nnz + np.count_nonzero(ends) + np.count_nonzero(initial), _COLUMN)
+        tables[starts] = _fill_alias_tables(game.rows, ends, initial.copy(), columns), columns
     counts = np.array(game.action_counts, np.uint64)
-    return Sampler(game.num_states, counts, game.rewards.reshape(game.num_cells, -1), *_TABLES[game], table)
+    return Sampler(game.num_states, counts, game.rewards.reshape(game.num_cells, -1), *tables[starts], table)
+
+
+def start_chances(game: StochasticGame, starts: Starts) -> Floats:
+    """[S]: the distribution of an episode's first state."""
+    if starts not in get_args(Starts):
+        raise GameError(unknown("starts", starts, get_args(Starts)))
+    return game.initial if starts == "initial" else game.reachable / game.reachable.sum()
 
 
 def env_stream(seed: int | None) -> Stream:
@@ -49,8 +61,8 @@ def env_stream(seed: int | None) -> Stream:
 
 @hot
 def draw_start(sampler: Sampler, stream: Stream) -> int:
-    """A state from the initial distribution."""
-    return _draw_outcome(sampler, stream, np.uint64(len(sampler.rewards)))
+    """The first state of an episode."""
+    return _draw_outcome(sampler, stream, np.uint64(len(sampler.starts) - 2))
 
 
 @hot

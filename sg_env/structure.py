@@ -9,6 +9,7 @@ from sg_core.arrays import Ints
 from sg_core.jit import kernel
 from sg_env.game import StochasticGame
 from sg_env.loading import GameLike, load
+from sg_env.paths import reached_from, state_moves
 
 _THEOREMS = {"team": "Theorem 3.1", "zero-sum": "Theorem 3.2"}
 _MAX_WORK = 10**9  # transitions read in the search for an avoidable state, which can take time S x transitions
@@ -31,8 +32,8 @@ class Structure:
 def analyse(game: GameLike) -> Structure:
     """The structure of a game. The theorems ask for a team or zero-sum game that is ergodic."""
     game = load(game)
-    moves = _moves(game)
-    unreachable = np.setdiff1d(np.arange(game.num_states), _search(moves, np.flatnonzero(game.initial)))
+    moves = state_moves(game.transitions)
+    unreachable = np.flatnonzero(~game.reachable)
     can_end = ((game.termination > 0) & game.legal_cells).reshape(game.num_states, -1).any(axis=1)
     stays = (np.diff(moves.indptr) == 1) & moves.diagonal() & ~can_end
     absorbing = np.flatnonzero(stays & (game.num_states > 1))
@@ -42,7 +43,7 @@ def analyse(game: GameLike) -> Structure:
         "some states are absorbing": len(absorbing),
     }
     obstacles = [obstacle for obstacle, present in found.items() if present]
-    communicating = all(len(_search(links, np.array([0]))) == game.num_states for links in (moves, moves.T))
+    communicating = all(len(reached_from(links, np.array([0]))) == game.num_states for links in (moves, moves.T))
     ergodic: bool | None = False
     if not obstacles:
         avoidable = _avoidable_state(game, moves)
@@ -58,28 +59,11 @@ def analyse(game: GameLike) -> Structure:
     return Structure(unreachable, absorbing, np.flatnonzero(can_end), communicating, ergodic, theorem, obstacles)
 
 
-def _moves(game: StochasticGame) -> sparse.csr_array:
-    """[S, S], sparse: whether some joint action leads from one state to another."""
-    matrix = game.transitions
-    starts = matrix.indptr[:: game.num_cells // game.num_states]
-    moves = sparse.csr_array((np.ones(matrix.nnz, bool), matrix.indices, starts), (game.num_states,) * 2, copy=True)
-    moves.sum_duplicates()
-    return moves
-
-
-def _search(moves: sparse.csr_array, sources: Ints) -> Ints:
-    """The states that the sources lead to, themselves included, nearest first."""
-    from scipy.sparse.csgraph import dijkstra
-
-    steps = dijkstra(moves, indices=sources, unweighted=True, min_only=True)
-    return np.argsort(steps, kind="stable")[: np.isfinite(steps).sum()]
-
-
 def _avoidable_state(game: StochasticGame, moves: sparse.csr_array) -> int:
     """A state that the players together can keep clear of, starting from some other one."""
     if game.num_states == 1:
         return _NONE
-    order = _search(moves, np.array([0]))
+    order = reached_from(moves, np.array([0]))
     if len(order) < game.num_states:
         return int(np.setdiff1d(np.arange(game.num_states), order)[0])
     causes = game.transitions.astype(bool).tocsc()

@@ -6,10 +6,11 @@ from fractions import Fraction
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from reference import games, random_game
 from scipy import sparse
 
-from sg_env import GameError, StochasticGame
+from sg_env import END, GameError, StochasticGame, from_rules
 
 
 def arguments(**changes):
@@ -42,7 +43,7 @@ def with_entry(name, index, value):
         ({"rewards": np.full((2, 2, 3, 2), "1")}, "real numbers"),
         ({"transitions": np.ones((2, 3, 2, 2))}, r"needs \(2, 2, 3, 2\)"),
         ({"transitions": sparse.eye_array(2)}, r"shape \(12, 2\)"),
-        *(({"discount": bad}, "discount must be") for bad in (1, -0.1, np.nan, "0.9", None)),
+        *(({"discount": bad}, "discount must be") for bad in (1.01, -0.1, np.nan, "0.9", None)),
         ({"initial": [0.5, 0.6]}, "sum to 1.1"),
         ({"initial": [1.5, -0.5]}, "initial probability of state calm"),
         ({"legal": [[[1, 1], [0, 0]], np.ones((2, 3))]}, "player_0 has no legal action in state storm"),
@@ -109,3 +110,39 @@ def test_fractions_and_float32_are_accepted():
     game = StochasticGame([[[Fraction(1, 3)]]] * 3, thirds, Fraction(1, 2))
     assert (game.rewards[0, 0, 0], game.discount, game.kind) == (1 / 3, 0.5, "team")
     np.testing.assert_allclose(game.dense_transitions(), 1 / 3, rtol=1e-15)
+
+
+@given(st.integers(0, 10**6))
+def test_discount_1_is_accepted_exactly_where_every_play_ends(seed):
+    rng = np.random.default_rng(seed)
+    chances = np.eye(6)[rng.integers(6, size=(5, 2, 3))].mean(axis=2)  # the sixth outcome is the end
+    survival = np.ones(5)
+    for _ in range(5):
+        survival = (chances[..., :5] @ survival).max(axis=1)
+    lasting = np.flatnonzero(survival > 1 - 1e-9)
+    parts = np.zeros((5, 2, 1)), chances[..., :5], 1
+    if len(lasting):
+        with pytest.raises(GameError, match=f"for ever through state {lasting}.*0.99"):
+            StochasticGame(*parts, termination=chances[..., 5])
+    else:
+        assert StochasticGame(*parts, termination=chances[..., 5]).discount == 1
+
+
+def test_rounding_error_is_no_way_for_a_game_to_end():
+    with pytest.raises(GameError, match="for ever"):
+        StochasticGame([[[1.0]]], [[[1.0]]], 1, termination=[[1e-16]])
+
+
+def test_states_and_actions_are_the_objects_of_the_rules():
+    game = from_rules(lambda stock, sold: [(1, stock - sold[0] or END, sold)], 1.0, [[Fraction(1, 2)]], 1)
+    for same in (game, game.replace(name="shop"), pickle.loads(pickle.dumps(game))):
+        assert (same.states, same.actions) == ((1.0, 0.5), ((Fraction(1, 2),),))
+    assert random_game(0).states == (0, 1, 2, 3)
+
+
+def test_a_game_pickles_though_its_states_do_not():
+    class Local:
+        pass
+
+    game = from_rules(lambda state, _: [(1, state, [0])], Local(), [[0]], 0.5, label=lambda _: "here")
+    assert pickle.loads(pickle.dumps(game)).states == ("here",)

@@ -8,7 +8,7 @@ import sg_env
 from sg_core import streams
 from sg_env import GameError, Noise
 from sg_env.noise import as_noise
-from sg_env.sampling import make_sampler
+from sg_env.sampling import draw_start, env_stream, make_sampler
 
 
 def noise_draws(game, noise, copies=200_000):
@@ -100,3 +100,12 @@ def test_bad_noise_is_refused(noise, message):
 )
 def test_noise_is_written_as_it_is_read(text):
     assert str(as_noise(text)) == text
+
+
+def test_starts_anywhere_are_uniform_over_the_reachable_states():
+    game = sg_env.StochasticGame(np.zeros((4, 1, 1)), np.eye(4)[[2, 0, 3, 3], None], 0.9, initial=[1, 0, 0, 0])
+    assert game.reachable.tolist() == [True, False, True, True]
+    for starts, expected in (("anywhere", [1 / 3, 0, 1 / 3, 1 / 3]), ("initial", [1, 0, 0, 0])):
+        sampler, stream = make_sampler(game, 0.0, starts), env_stream(0)
+        drawn = np.bincount([draw_start(sampler, stream) for _ in range(3000)], minlength=4)
+        np.testing.assert_allclose(drawn / 3000, expected, rtol=0.1)
