@@ -41,9 +41,10 @@ def write_archive(
 @interrupts.deferred()
 def read_archive(
     path: str | os.PathLike[str], kind: str, version: int, max_bytes: int, error: type[InputError] = InputError
-) -> dict[str, NDArray[Any]]:
+) -> "Archive":
     """The arrays given to `write_archive`, writable. Anything else raises `error`, before memory is set aside for it.
 
+    Any version from 1 to `version` is read, and the result's `version` says which it was.
     Asking the result for an array that the file lacks raises `error` too. A structured array keeps its fields and
     offsets but not NumPy's `align` flag, which Numba tells apart: copy it into, or view it as, the original dtype.
     """
@@ -56,16 +57,16 @@ def read_archive(
                 raise error(f"{path} was not written by sgplay, so it holds no {kind}.")
             if (found := _read(archive, _KIND).item()) != kind:
                 raise error(f"{path} is a {found} file, not a {kind} file.")
-            if (found := _read(archive, _VERSION).item()) != version:
-                raise error(f"{path} has {kind} format version {found}; this release of sgplay reads {version}.")
-            arrays = _Arrays({name: _read(archive, name) for name in names if name not in (_KIND, _VERSION)})
+            if (found := _read(archive, _VERSION).item()) not in range(1, version + 1):
+                raise error(f"{path} has {kind} format version {found}; this release of sgplay reads up to {version}.")
+            arrays = Archive({name: _read(archive, name) for name in names if name not in (_KIND, _VERSION)})
     except InputError:
         raise
     except (FileNotFoundError, PermissionError, IsADirectoryError) as cause:
         raise error(f"{path}: {cause.strerror}.") from cause
     except DAMAGE as cause:
         raise error(f"{path} is truncated, corrupt or not a {kind} file: {cause}") from cause
-    arrays.error, arrays.path = error, path
+    arrays.error, arrays.path, arrays.version = error, path, found
     return arrays
 
 
@@ -77,7 +78,8 @@ def size_fault(archive: zipfile.ZipFile, max_bytes: int) -> str | None:
     return f"It unpacks to {size:,} bytes; the limit is {max_bytes:,}." if size > max_bytes else None
 
 
-class _Arrays(dict[str, NDArray[Any]]):
+class Archive(dict[str, NDArray[Any]]):
+    version: int
     error: type[InputError]
     path: str | os.PathLike[str]
 

@@ -8,7 +8,7 @@ import pickle
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -16,11 +16,14 @@ from scipy import sparse
 
 from sg_core.arrays import Bools, Floats
 from sg_core.chains import Rows
+from sg_env.display import SHOWN_ROWS, table_html
+from sg_env.kinds import Kind, Units, classify
 from sg_env.labels import distinct_labels
 from sg_env.limits import MAX_TRANSITIONS, GameError, check_size
 from sg_env.paths import endless_state, reached_from, state_moves
 
-Kind: TypeAlias = Literal["team", "zero-sum", "general"]
+if TYPE_CHECKING:
+    import pandas as pd
 
 SUM_TOLERANCE = 1e-6  # admits probabilities that were rounded to float32
 _ROUNDING = 1e-13  # sums this near to 1 are left alone, so that rebuilding a game changes no bit
@@ -116,6 +119,15 @@ class StochasticGame:
     def can_end(self) -> bool:
         return bool(self.termination.any(where=self.legal_cells))
 
+    @property
+    def always_ends(self) -> bool:
+        """Whether play ends sooner or later from every state, whatever is played."""
+        return self.can_end and self._endless_state is None
+
+    @cached_property
+    def _endless_state(self) -> int | None:
+        return endless_state(self.transitions, self.termination.ravel() > _ROUNDING)
+
     @cached_property
     def reachable(self) -> Bools:
         """[S]: whether some play leads there from the initial distribution."""
@@ -133,19 +145,19 @@ class StochasticGame:
     def reward_span(self) -> float:
         return self.reward_range[1] - self.reward_range[0]
 
-    @cached_property
+    @property
     def kind(self) -> Kind:
-        """The class of the game. One player is a team; a constant sum counts as zero-sum unless the game can end."""
-        legal, first = self.legal_cells, self.rewards[..., 0]
-        rounding = 1e-12 * self.reward_span + 1e-15 * max(map(abs, self.reward_range))
-        differences = (np.abs(self.rewards[..., player] - first) for player in range(1, self.num_players))
-        if all(difference.max() <= rounding for difference in differences):
-            return "team"
-        if self.num_players == 2:
-            low, high = _range(first + self.rewards[..., 1], legal)
-            if (max(-low, high) if self.can_end else high - low) <= rounding:
-                return "zero-sum"
-        return "general"
+        """The class of the game, up to rounding and each player's `units`. One player is a team."""
+        return self._class[0]
+
+    @property
+    def units(self) -> Units:
+        """In a team or zero-sum game, the `scales` and `shifts` that give each player's rewards from player 0's."""
+        return self._class[1]
+
+    @cached_property
+    def _class(self) -> tuple[Kind, Units]:
+        return classify(self.rewards.reshape(self.num_cells, -1), self.legal_cells.ravel(), self.can_end)
 
     @cached_property
     def rows(self) -> Rows:
@@ -190,10 +202,26 @@ class StochasticGame:
                 arguments[objects] = None
         return StochasticGame(**arguments | changes)
 
+    def to_frame(self) -> "pd.DataFrame":
+        """A row for each state and legal joint action, with its mean rewards and where it leads.
+
+        The columns are those of a game's table. For the whole table, with the discount and the start, use
+        `sg_env.to_dataframe`.
+        """
+        from sg_env.formats.table.frame import cells_frame
+
+        return cells_frame(self, np.flatnonzero(self.legal_cells))
+
+    def _repr_html_(self) -> str:
+        from sg_env.formats.table.frame import cells_frame
+
+        cells = np.flatnonzero(self.legal_cells)
+        return table_html(repr(self)[1:-1], cells_frame(self, cells[:SHOWN_ROWS]), len(cells))
+
     def __repr__(self) -> str:
         actions = " x ".join(map(str, self.action_counts))
         states = f"{self.num_states:,} state{'s' * (self.num_states > 1)}"
-        return f"<{self.name}: {self.kind}, {states}, {actions} actions, discount {self.discount:g}>"
+        return f"<{self.name}: {self.kind}, {states}, {actions} actions, discount {self.discount:.12g}>"
 
     def __setattr__(self, name: str, value: object) -> None:
         if hasattr(self, "_sealed"):
@@ -279,7 +307,7 @@ class StochasticGame:
         return _frozen(initial / total if abs(total - 1) > _ROUNDING else initial)
 
     def _check_that_it_ends(self) -> None:
-        if (state := endless_state(self.transitions, self.termination.ravel() > _ROUNDING)) is not None:
+        if (state := self._endless_state) is not None:
             raise GameError(
                 "Discount 1 needs a game that ends whatever is played, but play can go on for ever through state "
                 f"{self.state_labels[state]}. Use a discount below 1, such as 0.99, or set a horizon. "

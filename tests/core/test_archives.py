@@ -35,7 +35,7 @@ def test_round_trip(path):
     ("arguments", "message"),
     [
         (("game", 1, 10**6), "a policy file, not a game"),
-        (("policy", 2, 10**6), "version 1"),
+        (("policy", 0, 10**6), "version 1"),
         (("policy", 1, 9), "limit"),
     ],
 )

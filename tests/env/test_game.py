@@ -76,7 +76,8 @@ def test_a_game_past_a_limit_is_refused_before_it_is_allocated(shape, message):
         (lambda first: -first, True, "zero-sum"),
         (lambda first: 1e6 - first, False, "zero-sum"),
         (lambda first: 1 - first, True, "general"),
-        (lambda first: -first * (1 + 1e-6), False, "general"),
+        (lambda first: -first * (1 + 1e-6), False, "zero-sum"),
+        (lambda first: first**2 / 1000 - first, False, "general"),
     ],
 )
 @pytest.mark.parametrize("scale", [1e-9, 1.0])
@@ -146,3 +147,12 @@ def test_a_game_pickles_though_its_states_do_not():
 
     game = from_rules(lambda state, _: [(1, state, [0])], Local(), [[0]], 0.5, label=lambda _: "here")
     assert pickle.loads(pickle.dumps(game)).states == ("here",)
+
+
+def test_a_game_as_a_frame_and_in_a_notebook():
+    game = StochasticGame(**arguments(state_labels=["<script>", " $x$"], **with_entry("rewards", (1, 0, 2, 1), 7)))
+    frame = game.to_frame().set_index(["state", "a_player_0", "a_player_1"])
+    assert (len(frame), frame.loc[(" $x$", "sail", "c"), "u_player_1"]) == (12, 7)
+    assert "&lt;script&gt;" in game._repr_html_() and "<script>" not in game._repr_html_()
+    page = random_game(0, states=100)._repr_html_()
+    assert "580 more rows" in page and len(page) < 10_000

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from sg_core.arrays import Ints
 from sg_env.formats.table.header import Row
 from sg_env.formats.table.reader import read_table
-from sg_env.formats.table.writer import table_rows
+from sg_env.formats.table.writer import cell_rows, column_names, table_rows
 from sg_env.game import StochasticGame
 
 _BLOCK_CELLS = 2**18
@@ -26,6 +27,10 @@ def to_frame(game: StochasticGame) -> pd.DataFrame:
     numeric = [name for name in header if name.startswith("u_") or name == "p_end"]
     frame[numeric] = frame[numeric].mask(frame[numeric] == "").astype(float)
     return frame
+
+
+def cells_frame(game: StochasticGame, cells: Ints) -> pd.DataFrame:
+    return pd.DataFrame(cell_rows(game, cells, game.state_labels, game.action_labels), columns=column_names(game))
 
 
 def _rows(frame: pd.DataFrame) -> Iterator[Row]:

@@ -2,7 +2,8 @@
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -27,8 +28,7 @@ def table_rows(game: StochasticGame, formulas_run: bool = False) -> Iterator[lis
     actions = [[shielded(action, formulas_run) for action in own] for own in game.action_labels]
     successors = _Successors(game, states)
     blanks, p_end = [""] * game.num_players, int(game.can_end)
-    columns = [f"{prefix}_{player}" for prefix in "au" for player in game.player_labels]
-    yield ["state", *columns, "to_state", *["p_end"] * p_end]
+    yield column_names(game)
     yield [DISCOUNT, *blanks, *[game.discount] * game.num_players, "", *[""] * p_end]
     if (game.initial != 1 / game.num_states).any() or lookalikes(game.state_labels):
         starts = np.flatnonzero(game.initial)
@@ -36,25 +36,38 @@ def table_rows(game: StochasticGame, formulas_run: bool = False) -> Iterator[lis
     if _needs_action_rows(game):
         for place in range(max(game.action_counts)):
             yield [ACTIONS, *(own[min(place, len(own) - 1)] for own in actions), *blanks, "", *[""] * p_end]
-    legal, matrix = np.flatnonzero(game.legal_cells), game.transitions
-    for cells in np.array_split(legal, 1 + len(legal) // _BLOCK):
-        indices = np.unravel_index(cells, game.shape)
+    yield from cell_rows(game, np.flatnonzero(game.legal_cells), states, actions)
+
+
+def column_names(game: StochasticGame) -> list[str]:
+    players = [f"{prefix}_{player}" for prefix in "au" for player in game.player_labels]
+    return ["state", *players, "to_state", *["p_end"] * game.can_end]
+
+
+def cell_rows(
+    game: StochasticGame, cells: Ints, states: Sequence[str], actions: Sequence[Sequence[str]]
+) -> Iterator[list[Any]]:
+    """The rows of play for these cells, with these texts for the labels."""
+    successors, matrix = _Successors(game, states), game.transitions
+    for block in np.array_split(cells, 1 + len(cells) // _BLOCK):
+        indices = np.unravel_index(block, game.shape)
         labels = [[own[at] for at in index.tolist()] for own, index in zip([states, *actions], indices, strict=True)]
-        spans = map(slice, matrix.indptr[cells].tolist(), matrix.indptr[cells + 1].tolist())
+        spans = map(slice, matrix.indptr[block].tolist(), matrix.indptr[block + 1].tolist())
         moves = [successors.text(matrix.indices[span], matrix.data[span]) for span in spans]
-        ends = [game.termination[indices].tolist()] * p_end
+        ends = [game.termination[indices].tolist()] * game.can_end
         yield from map(list, zip(*labels, *game.rewards[indices].T.tolist(), moves, *ends, strict=True))
 
 
 class _Successors:
-    def __init__(self, game: StochasticGame, alone: list[str]) -> None:
-        self.alone, self.listed, self.taken = alone, list(map(list_label, game.state_labels)), set(game.state_labels)
+    def __init__(self, game: StochasticGame, alone: Sequence[str]) -> None:
+        self.alone, self.taken = alone, set(game.state_labels)
+        self.listed = cache(lambda state: list_label(game.state_labels[state]))
 
     def text(self, states: Ints, chances: Floats) -> str:
         if len(states) == 1 and chances[0] == 1:
             return self.alone[states[0]]
         pairs = zip(states.tolist(), chances.tolist(), strict=True)
-        text = ", ".join([f"{self.listed[state]}: {format_number(chance)}" for state, chance in pairs])
+        text = ", ".join([f"{self.listed(state)}: {format_number(chance)}" for state, chance in pairs])
         while text in self.taken:  # it would read as that state's label
             text += ","
         return text
