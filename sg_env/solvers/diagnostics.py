@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sg_core.arrays import Floats, Policy, PolicyLike
+from sg_core.discounting import value_unit
 from sg_core.regularisers import smooth_best_responses
 from sg_env.game import StochasticGame, numeric_array
 from sg_env.limits import GameError
@@ -29,7 +30,7 @@ def duality_gap(
     for player, own in enumerate([first, constant - first]):
         payoffs, earned = _one_shot_game(game, tables, player, own, temperature, number)
         gap += smooth_best_responses(payoffs, temperature, number)[1] - earned
-    return (1 - game.discount) * np.maximum(gap, 0.0)
+    return value_unit(game.discount) * np.maximum(gap, 0.0)
 
 
 def value_residual(
@@ -42,7 +43,7 @@ def value_residual(
         _one_shot_game(game, tables, player, own, temperature, number)[1]
         for player, own in enumerate(_checked_values(game, values))
     ]
-    return (1 - game.discount) * np.abs(earned)
+    return value_unit(game.discount) * np.abs(earned)
 
 
 def _one_shot_game(
@@ -50,7 +51,7 @@ def _one_shot_game(
 ) -> tuple[Floats, Floats]:
     """Each action's payoff, and what the player's strategy earns; as plain sums, less the state's value."""
     mdp, origin = player_mdp(game, policy, player, temperature, regulariser)
-    plain, strategy = (values - origin) / (1 - game.discount), policy[player]
+    plain, strategy = (values - origin) / value_unit(game.discount), policy[player]
     payoffs = mdp.payoffs(plain) - plain[:, None]
     return payoffs, earnings(payoffs, strategy, temperature, regulariser)
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from sg_core.arrays import Floats, Policy, PolicyLike
 from sg_core.chains import mix
+from sg_core.discounting import value_unit
 from sg_core.errors import real_number
 from sg_core.regularisers import COUPLING, ENTROPY, entropies, regulariser_number
 from sg_env.game import StochasticGame
@@ -22,6 +23,7 @@ class Gap:
     """The most that one player gains by switching to an exact best response, in reward units."""
 
     worst: float  # over players and states
+    reachable: float  # over players, and the states that some play reaches from the start
     from_start: float  # over players, under the initial distribution
     gains: Floats = field(repr=False)  # [n, S]
     values: Floats = field(repr=False)  # [n, S], of the policy itself
@@ -37,7 +39,7 @@ def evaluate(game: GameLike, policy: PolicyLike, temperature: float = 0.0, regul
     values = np.empty((game.num_players, game.num_states))
     for player, strategy in enumerate(tables):
         mdp, origin = player_mdp(game, tables, player, temperature, number)
-        values[player] = origin + (1 - game.discount) * strategy_values(mdp, strategy, temperature, number)
+        values[player] = origin + value_unit(game.discount) * strategy_values(mdp, strategy, temperature, number)
     return values
 
 
@@ -53,9 +55,9 @@ def nash_gap(game: GameLike, policy: PolicyLike, temperature: float = 0.0, regul
         advantages = mdp.payoffs(own) - own[:, None]
         advantages -= earnings(advantages, strategy, temperature, number)[:, None]  # 0 but for rounding in `own`
         _, gain = optimise(mdp._replace(rewards=advantages), np.zeros_like(own), temperature, number)
-        values[player] = origin + (1 - game.discount) * own
-        gains[player] = (1 - game.discount) * np.maximum(gain, 0.0)
-    return Gap(float(gains.max()), float((gains @ game.initial).max()), gains, values)
+        values[player] = origin + value_unit(game.discount) * own
+        gains[player] = value_unit(game.discount) * np.maximum(gain, 0.0)
+    return Gap(float(gains.max()), float(gains[:, game.reachable].max()), float((gains @ game.initial).max()), gains, values)
 
 
 def player_mdp(

@@ -7,6 +7,7 @@ from scipy import sparse
 
 from sg_core.arrays import Floats
 from sg_core.chains import Rows, expectations, expected, improve_values, mix
+from sg_core.discounting import value_unit
 from sg_core.jit import kernel
 from sg_core.regularisers import ENTROPY, entropies, smooth_best_responses
 
@@ -31,7 +32,7 @@ def chain_values(chain: Rows, rewards: Floats, discount: float, guess: Floats | 
     """Solve values = rewards + discount * chain @ values to rounding error."""
     size = float(np.abs(rewards).max())
     values = np.zeros(len(rewards)) if guess is None or size == 0 else guess.copy()
-    tolerance = _PRECISION * size / (1 - discount)
+    tolerance = _PRECISION * size / value_unit(discount)
     if improve_values(chain, rewards, discount, values, tolerance, _KRYLOV_ITERATIONS) <= tolerance:
         return values
     # Chains that mix this slowly are long and thin, so their factors stay sparse.
@@ -61,7 +62,7 @@ def optimise(mdp: Mdp, values: Floats, temperature: float = 0.0, regulariser: in
     rounds = 0
     while True:
         strategy, backed_up = smooth_best_responses(mdp.payoffs(values), temperature, regulariser)
-        rounding = 4 * _PRECISION * (np.abs(backed_up).max() + temperature) / (1 - mdp.discount)
+        rounding = 4 * _PRECISION * (np.abs(backed_up).max() + temperature) / value_unit(mdp.discount)
         if rounds and (backed_up - values).max() <= rounding:
             return strategy, values
         rounds += 1
