@@ -37,6 +37,12 @@ class PythonLoop:
         self.steps = 0
         self.observations: Mapping[str, Any] | None = None  # None between episodes
         self.totals = [0.0] * len(names)
+        self.actions: dict[str, int] = {}
+        self.joint_counts = np.zeros(game.shape if game else 0, np.int64)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.env.unwrapped.keep_stream()
 
     @property
     def total_rewards(self) -> Floats:
@@ -57,6 +63,9 @@ class PythonLoop:
                 action = actions[name] = agent.act(observations[name])
                 if type(action) is not int or action not in allowed:
                     actions[name] = self._checked(name, agent, action, allowed)
+            self.actions = actions
+            if not self.foreign:
+                self.joint_counts[env.unwrapped.state_index, *actions.values()] += 1
             following, rewards, terminations, _, infos = env.step(actions)
             if self.foreign:
                 self._refuse_masks(infos)

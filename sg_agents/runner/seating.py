@@ -1,20 +1,25 @@
 """Building one independent agent per seat, and refusing a line-up that cannot play before its first step."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-import psutil
 from gymnasium import spaces
 
 from sg_agents.agent import Agent, AgentError, Seat, TrueModel, sees_joint_action
-from sg_agents.specs import LineUp, Spec, line_up
+from sg_agents.specs import LineUp, Spec, SpecLike, line_up
 from sg_core.errors import real_number, unknown
 from sg_core.regularisers import COUPLING
+from sg_core.resources import available_memory
 from sg_core.streams import seed_sequence
+from sg_env.envs.names import agent_names
+from sg_env.envs.opponents import seat_fault
 from sg_env.game import StochasticGame
 from sg_env.limits import check_size
+
+Players: TypeAlias = LineUp | Agent | Sequence[SpecLike | Agent] | Mapping[str, SpecLike | Agent]
 
 _BYTES_PER_STATE_AND_ACTION = 64  # strategies, beliefs and the like
 
@@ -41,6 +46,42 @@ def for_env(
     return dict(zip(names, build(specs, seats, seed, hides_actions(env)), strict=True))
 
 
+def seat_agents(
+    game: StochasticGame, agents: Players, seed: int | None, hide_actions: bool, **known: Any
+) -> list[Agent]:
+    """An agent for each seat. One that is already built is checked against its seat, and goes on learning in place."""
+    specs = player_specs(agents, agent_names(game))
+    check_memory(game, specs)
+    seated = build(specs, [replace(seat, **known) for seat in seats_of(game, specs)], seed, hide_actions)
+    check_seats(game, dict(enumerate(seated)))
+    return seated
+
+
+def is_built(agent: object) -> bool:
+    """Tell an agent from a spec."""
+    return not isinstance(agent, type) and hasattr(agent, "act")
+
+
+def player_specs(agents: Players, names: Sequence[Any]) -> list[Spec]:
+    """One spec for each of these players. That of an agent already built returns it."""
+    if isinstance(agents, Mapping):
+        if set(agents) != set(names):
+            raise AgentError(f"A dict of agents needs one for each of {list(names)}, not for {list(agents)}.")
+        agents = [agents[name] for name in names]
+    given: Any = [_as_spec(agent) for agent in agents] if isinstance(agents, list | tuple) else _as_spec(agents)
+    return line_up(given, len(names))
+
+
+def _as_spec(agent: Any) -> Any:
+    return Spec(name_of(agent), lambda seat, rng: agent) if is_built(agent) else agent
+
+
+def check_seats(game: StochasticGame, agents: Mapping[int, Agent]) -> None:
+    for player, agent in agents.items():
+        if fault := seat_fault(agent, game, player):
+            raise AgentError(f"{name_of(agent)}, as player_{player}, {fault}.")
+
+
 def game_of(env: Any) -> StochasticGame | None:
     game = getattr(getattr(env, "unwrapped", env), "game", None)
     return game if isinstance(game, StochasticGame) else None
@@ -65,13 +106,17 @@ def build(specs: Sequence[Spec], seats: Sequence[Seat], seed: int | None, hide_a
     """Each agent gets a random stream of its own."""
     rngs = [np.random.default_rng(seed_sequence(seed, 1, seat.index)) for seat in seats]
     agents = [found(seat, rng) for found, seat, rng in zip(specs, seats, rngs, strict=True)]
-    if len(set(map(id, agents))) < len(agents):
-        raise AgentError("The same agent object was given to two seats; each seat needs one of its own.")
     check_sight(agents, hide_actions)
+    for agent, seat in zip(agents, seats, strict=True):
+        if not hasattr(agent, "seat"):
+            with suppress(AttributeError):  # it has slots, and so goes unchecked in another seat
+                agent.seat = seat  # type: ignore[attr-defined]
     return agents
 
 
 def check_sight(agents: Sequence[Agent], hide_actions: bool) -> None:
+    if len(set(map(id, agents))) < len(agents):
+        raise AgentError("The same agent object was given to two seats; each seat needs one of its own.")
     for agent in agents:
         if hide_actions and sees_joint_action(agent):
             raise AgentError(
@@ -96,7 +141,7 @@ def memory_needed(game: StochasticGame, specs: Sequence[Spec]) -> int:
 
 def check_memory(game: StochasticGame, specs: Sequence[Spec]) -> None:
     needed = memory_needed(game, specs)
-    if needed > 2**26 and needed > (available := psutil.virtual_memory().available):
+    if needed > 2**26 and needed > (available := available_memory()):
         raise AgentError(
             f"These learners would need about {needed / 2**30:.1f} GiB for this game, and {available / 2**30:.1f} GiB "
             "is available. Learners that see only their own actions, such as mfp-blind and q, need less."

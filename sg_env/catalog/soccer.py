@@ -9,24 +9,48 @@
 """
 
 import itertools
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from sg_env.game import StochasticGame
 from sg_env.rules import Outcome, from_rules
 
 Cell: TypeAlias = tuple[int, int]
-Position: TypeAlias = tuple[Cell, Cell, int]  # where the players stand, and who has the ball
+
+PITCH_ROWS, PITCH_COLUMNS, GOAL_ROWS = 4, 5, (1, 2)
+
+
+class Position(NamedTuple):
+    """Where the players stand, and who has the ball."""
+
+    first: Cell
+    second: Cell
+    holder: int
+
+    def __str__(self) -> str:
+        """Such as `r1c3* r2c1`: the star marks the ball."""
+        cells = enumerate((self.first, self.second))
+        return " ".join(f"r{row}c{column}{'*' * (player == self.holder)}" for player, (row, column) in cells)
+
+    def diagram(self) -> str:
+        cells = [[". "] * PITCH_COLUMNS for _ in range(PITCH_ROWS)]
+        for player, (row, column) in enumerate((self.first, self.second)):
+            cells[row][column] = f"{player}{'*' if player == self.holder else ' '}"
+        sides = [" " if row in GOAL_ROWS else "|" for row in range(PITCH_ROWS)]
+        rows = (f"{side} {''.join(row)}{side}".rstrip() for side, row in zip(sides, cells, strict=True))
+        edge = "+" + "-" * (2 * PITCH_COLUMNS + 1) + "+"
+        return "\n".join([edge, *rows, edge])
+
 
 _MOVES = {"north": (-1, 0), "south": (1, 0), "east": (0, 1), "west": (0, -1), "stand": (0, 0)}
-_PITCH = set(itertools.product(range(4), range(5)))
-_GOALS = ({(1, -1), (2, -1)}, {(1, 5), (2, 5)})
-_KICK_OFFS: list[Position] = [((1, 3), (2, 1), holder) for holder in (0, 1)]
+_PITCH = set(itertools.product(range(PITCH_ROWS), range(PITCH_COLUMNS)))
+_GOALS = [{(row, column) for row in GOAL_ROWS} for column in (-1, PITCH_COLUMNS)]
+_KICK_OFFS = [Position((1, 3), (2, 1), holder) for holder in (0, 1)]
 _TARGETS = {(cell, move): (cell[0] + dy, cell[1] + dx) for cell in _PITCH for move, (dy, dx) in _MOVES.items()}
 
 
 def soccer(discount: float = 0.9) -> StochasticGame:
     """Two players and a ball on a 4 x 5 grid; a goal pays 1 and restarts play (Littman 1994)."""
-    return from_rules(_play, dict.fromkeys(_KICK_OFFS, 0.5), [_MOVES] * 2, discount, label=_label, name="soccer")
+    return from_rules(_play, dict.fromkeys(_KICK_OFFS, 0.5), [_MOVES] * 2, discount, label=str, name="soccer")
 
 
 def _play(position: Position, moves: tuple[str, ...]) -> list[Outcome]:
@@ -48,10 +72,4 @@ def _in_order(position: Position, targets: tuple[Cell, Cell], order: tuple[int, 
             cells[player] = target
         elif player == holder and target in _GOALS[player]:
             return [(chance / 2, kick_off, (1, -1) if player == 0 else (-1, 1)) for kick_off in _KICK_OFFS]
-    return [(chance, (cells[0], cells[1], holder), (0, 0))]
-
-
-def _label(position: Position) -> str:
-    """Such as `r1c3* r2c1`: the star marks the ball."""
-    holder = position[2]
-    return " ".join(f"r{row}c{column}{'*' * (player == holder)}" for player, (row, column) in enumerate(position[:2]))
+    return [(chance, Position(cells[0], cells[1], holder), (0, 0))]

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from sg_core.arrays import Bools, Ints
 from sg_core.jit import hot
 from sg_env.game import StochasticGame
 
@@ -29,6 +30,13 @@ def action_rules(game: StochasticGame, pad_actions: bool, strict: bool) -> Actio
         for player, legal in enumerate(game.legal):
             masks[:, player, : legal.shape[1]] = legal
     return ActionRules(sizes, masked, bool(strict), masks)
+
+
+def legal_actions(rules: ActionRules, states: Ints) -> Bools:
+    """[states, n, the largest size]: a new array of the masks in these states."""
+    if rules.masked:
+        return rules.masks.take(states, axis=0).view(bool)
+    return np.tile(np.arange(max(rules.sizes)) < np.array(rules.sizes)[:, None], (len(states), 1, 1))
 
 
 @hot

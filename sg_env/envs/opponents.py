@@ -12,7 +12,7 @@ from sg_env.game import StochasticGame
 from sg_env.policies import checked_strategy, uniform_policy
 
 
-def seat_opponents(game: StochasticGame, seat: int, opponents: Any) -> dict[int, Any]:
+def seat_opponents(game: StochasticGame, seat: int, opponents: Any, hide_actions: bool) -> dict[int, Any]:
     """For each other player, an agent or the cumulative probabilities [S, Ai] of a fixed policy."""
     others = [player for player in range(game.num_players) if player != seat]
     if isinstance(opponents, Mapping):
@@ -32,7 +32,31 @@ def seat_opponents(game: StochasticGame, seat: int, opponents: Any) -> dict[int,
     learners = [id(opponent) for opponent in seated.values() if hasattr(opponent, "observe")]
     if len(set(learners)) < len(learners):
         raise InputError("One learning agent cannot take several seats; give a list with an agent for each.")
+    for player, opponent in seated.items():
+        if fault := seat_fault(opponent, game, player):
+            raise InputError(f"The opponent given for player_{player} {fault}.")
+        if hide_actions and getattr(opponent, "sees", None) in ("joint", "model"):
+            raise InputError(
+                f"The opponent given for player_{player} needs the joint action, which hide_actions withholds."
+            )
     return seated
+
+
+def seat_fault(agent: Any, game: StochasticGame, player: int) -> str | None:
+    """Why an agent cannot take this seat, going by the `seat` that it was built for, if it has one."""
+    if not hasattr(seat := getattr(agent, "seat", None), "action_counts"):
+        return None
+    assert seat is not None
+    if seat.index != player:
+        return f"was built for seat {seat.index}, not for seat {player}"
+    if (seat.num_states, tuple(seat.action_counts)) != (game.num_states, game.action_counts):
+        return (
+            f"was built for {seat.num_states:,} states and {tuple(seat.action_counts)} actions, and {game.name} has "
+            f"{game.num_states:,} and {game.action_counts}"
+        )
+    if (extra := (seat.legal & ~game.legal[player]).any(axis=1)).any():
+        return f"was built for a game that allows more actions in state {game.state_labels[extra.argmax()]}"
+    return None
 
 
 def _is_one_opponent(given: Any) -> bool:

@@ -1,6 +1,6 @@
 """A game as a PettingZoo ParallelEnv."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from operator import index
 from typing import Any, NoReturn, TypeAlias
 
@@ -8,15 +8,16 @@ import numpy as np
 from gymnasium import spaces
 from pettingzoo import ParallelEnv
 
-from sg_core.arrays import Floats, Ints
+from sg_core.arrays import Bools, Floats, Ints
 from sg_core.errors import InputError
 from sg_core.jit import entry_point, rare
 from sg_core.streams import Stream
-from sg_env.envs.actions import REFUSED, ActionRules, played_action
+from sg_env.envs.actions import REFUSED, ActionRules, legal_actions, played_action
 from sg_env.envs.base import GameEnv
 from sg_env.envs.observations import observation_space
-from sg_env.envs.rendering import Scene, render
-from sg_env.sampling import Sampler, draw_start, draw_step
+from sg_env.envs.rendering import render
+from sg_env.envs.scene import Scene
+from sg_env.sampling import Sampler, draw_start, draw_step, env_stream
 
 ByAgent: TypeAlias = dict[str, Any]
 Step: TypeAlias = tuple[ByAgent, ByAgent, ByAgent, ByAgent, ByAgent]
@@ -37,12 +38,13 @@ class ParallelGameEnv(GameEnv, ParallelEnv):
         self._num_states, self._seats = self.game.num_states, tuple(enumerate(self.possible_agents))
         self._state = self._steps = 0
         self._ended = False
+        self._stream = np.zeros(1, np.uint64)
         self._played = np.full(self.game.num_players, -1, np.int64)
         self._rewards = np.zeros(self.game.num_players)
 
-    def _compile(self) -> None:
+    def _compile(self) -> tuple[Callable[..., Any], ...]:
         arguments = self._sampler, self._rules, self._stream, 0, self._rules.sizes, self._played, self._rewards
-        self._kernels = entry_point(draw_start, self._sampler, self._stream), entry_point(_play, *arguments)
+        return entry_point(draw_start, self._sampler, self._stream), entry_point(_play, *arguments)
 
     def observation_space(self, agent: str) -> spaces.Space[Any]:
         return self.observation_spaces[agent]
@@ -51,14 +53,19 @@ class ParallelGameEnv(GameEnv, ParallelEnv):
         return self.action_spaces[agent]
 
     def reset(self, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[ByAgent, ByAgent]:
-        """Start an episode. Without a seed the random stream continues; options are ignored."""
-        self._seed(seed)
-        self._state = self._kernels[0](self._sampler, self._stream)
+        """Start an episode, in `options["state"]` if that is given. Without a seed the random stream continues."""
+        start = None if (given := (options or {}).get("state")) is None else self._state_number(given)
+        if fresh := seed is not None or self._needs_stream:
+            self._stream, self._needs_stream = env_stream(seed), False
+        self._kernels = self._kernels or self._compile()
+        was_cut = not fresh and self._steps >= self._limit and not self._ended
+        self._state = self._kernels[0](self._sampler, self._stream) if start is None else start
         self._steps, self._ended = 0, False
         self._played.fill(-1)
         self.agents = self.possible_agents.copy()
-        observations, _, _, _, infos = self._report(False, False)
-        if not self.same_info_keys:  # SuperSuit lays these over the last step's infos, hiding a truncation
+        # SuperSuit lays these infos over the last step's, so they must not deny that it was truncated.
+        observations, _, _, _, infos = self._report(False, was_cut)
+        if not self.same_info_keys:
             for info in infos.values():
                 for key in info.keys() - {"action_mask"}:
                     del info[key]
@@ -93,6 +100,12 @@ class ParallelGameEnv(GameEnv, ParallelEnv):
     @property
     def state_index(self) -> int:
         return self._state
+
+    def action_masks(self) -> dict[str, Bools]:
+        """For each agent, which actions of its space are legal now."""
+        self._check_started()
+        masks = legal_actions(self._rules, np.array([self._state]))[0]
+        return {agent: masks[player, : self._rules.sizes[player]] for player, agent in self._seats}
 
     def state(self) -> Any:
         """What every agent observes."""

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from sg_env.envs.rendering import GOAL_ROWS, PITCH_COLUMNS, PITCH_ROWS, Footballer, Scene
+from sg_env.catalog.soccer import GOAL_ROWS, PITCH_COLUMNS, PITCH_ROWS, Position
+from sg_env.envs.scene import Scene
 
 _WIDTH, _LINE, _MARGIN, _CELL = 480, 32, 16, 80
 _SIDELINE = (_WIDTH - PITCH_COLUMNS * _CELL) // 2
@@ -17,15 +18,15 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7")
 
 def picture(scene: Scene) -> NDArray[np.uint8]:
     """[height, width, 3]: the heading, the pitch if the game is soccer, and a line for each player."""
-    footballers, heading, players = scene.footballers(), scene.heading(), scene.players()
+    state, heading, players = scene.game.states[scene.state], scene.heading(), scene.players()
     pitch_top = _MARGIN + len(heading) * _LINE
-    table_top = pitch_top + (PITCH_ROWS * _CELL + _MARGIN if footballers else 0)
+    table_top = pitch_top + (PITCH_ROWS * _CELL + _MARGIN if isinstance(state, Position) else 0)
     image = Image.new("RGB", (_WIDTH, table_top + len(players) * _LINE + _MARGIN), "white")
     draw = ImageDraw.Draw(image)
     for line, text in enumerate(heading):
         _write(draw, text, _MARGIN, _MARGIN + line * _LINE, _WIDTH - 2 * _MARGIN)
-    if footballers:
-        _draw_pitch(draw, footballers, pitch_top)
+    if isinstance(state, Position):
+        _draw_pitch(draw, state, pitch_top)
     for player, (name, action, reward) in enumerate(players):
         top = table_top + player * _LINE
         _write(draw, name, _MARGIN, top, 140, _COLOURS[player % len(_COLOURS)])
@@ -34,18 +35,18 @@ def picture(scene: Scene) -> NDArray[np.uint8]:
     return np.array(image)
 
 
-def _draw_pitch(draw: ImageDraw.ImageDraw, footballers: list[Footballer], top: int) -> None:
+def _draw_pitch(draw: ImageDraw.ImageDraw, position: Position, top: int) -> None:
     for row, column in np.ndindex(PITCH_ROWS, PITCH_COLUMNS):
         x, y = _SIDELINE + column * _CELL, top + row * _CELL
         draw.rectangle((x, y, x + _CELL, y + _CELL), "#cfe8c4", "white")
     posts = top + min(GOAL_ROWS) * _CELL, top + (max(GOAL_ROWS) + 1) * _CELL
-    for player, (row, column, has_ball) in enumerate(footballers):
+    for player, (row, column) in enumerate(position[:2]):
         goal = (_SIDELINE - _MARGIN, _WIDTH - _SIDELINE)[player]  # in the colour of the player who scores there
         draw.rectangle((goal, posts[0], goal + _MARGIN, posts[1]), _COLOURS[player])
         x, y = _SIDELINE + column * _CELL + _CELL // 2, top + row * _CELL + _CELL // 2
         draw.circle((x, y), 26, _COLOURS[player])
         draw.text((x, y), str(player), "white", _font(), anchor="mm")
-        if has_ball:
+        if player == position.holder:
             draw.circle((x + (-24, 24)[player], y + 22), 10, "white", "black", 2)
 
 

@@ -1,6 +1,5 @@
 """The checks that PettingZoo and Gymnasium ship, on every catalog game."""
 
-import difflib
 import functools
 from types import SimpleNamespace
 
@@ -56,9 +55,32 @@ def test_the_catalog_is_registered(name):
     check_env(gymnasium.make(env_id, game=load(name), noise=0.1).unwrapped, skip_render_check=name != "soccer")
 
 
-def test_no_game_parameter_looks_like_an_option():
-    for name in {name for game in CATALOG.values() for name in specs.defaults(game)} - {"seed"}:
-        assert not difflib.get_close_matches(name, specs.defaults(sg_env.parallel_env), cutoff=0.8)
+def test_no_game_parameter_has_the_name_of_an_option():
+    parameters = {name for game in CATALOG.values() for name in specs.defaults(game)}
+    for make in (sg_env.vector_env, sg_env.gym_env):
+        assert not parameters & specs.defaults(make).keys()
+
+
+@pytest.mark.parametrize("make", [sg_env.env, sg_env.gym_env, sg_env.vector_env])
+def test_every_env_spells_out_the_same_options(make):
+    assert specs.defaults(sg_env.parallel_env).items() <= specs.defaults(make).items()
+
+
+@pytest.mark.parametrize(
+    ("options", "length"),
+    [
+        ({}, 1000),
+        ({"max_episode_steps": 1500}, 1500),
+        ({"max_episode_steps": 5}, 5),
+        ({"max_cycles": 1500}, 1500),
+        ({"max_cycles": 5, "max_episode_steps": 9}, 5),
+    ],
+)
+def test_make_obeys_either_limit_on_an_episode(options, length):
+    made = gymnasium.make("sgplay/rps-v0", **options)
+    for env in (made, gymnasium.make(made.spec)):
+        env.reset(seed=0)
+        assert [env.step(0)[3] for _ in range(length)] == [False] * (length - 1) + [True]
 
 
 def test_make_passes_on_options_and_game_parameters():

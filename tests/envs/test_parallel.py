@@ -182,11 +182,13 @@ def test_a_step_needs_a_running_episode(make, action):
 
 
 @pytest.mark.parametrize("clone", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
-def test_copies_resume_exactly_but_new_ones_differ(clone):
+def test_new_copies_differ_and_one_that_keeps_its_stream_resumes_exactly(clone):
     new = sg_env.parallel_env(random_game(1, ends=True, masks=True), 0.5, 7)
     assert not data_equivalence(play(clone(new), 5), play(clone(new), 5))
     play(new, 10)
-    assert data_equivalence(play(clone(new), 50), play(new, 50), exact=True)
+    twin = clone(new)
+    twin.keep_stream()
+    assert data_equivalence(play(twin, 50), play(new, 50), exact=True)
 
 
 def test_one_seed_gives_one_run_in_another_process():

@@ -2,7 +2,8 @@ import numpy as np
 from reference import random_game
 
 import sg_env
-from sg_env.envs.rendering import Scene, render
+from sg_env.envs.rendering import render
+from sg_env.envs.scene import Scene
 
 BOTH = {"player_0": 0, "player_1": 1}
 

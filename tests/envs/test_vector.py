@@ -3,8 +3,8 @@ import pickle
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
-from gymnasium.vector import AutoresetMode
-from gymnasium.wrappers.vector import DictInfoToList
+from gymnasium.vector import AutoresetMode, SyncVectorEnv
+from gymnasium.wrappers import vector as wrappers
 from hypothesis import given
 from hypothesis import strategies as st
 from reference import games, random_game
@@ -108,7 +108,7 @@ def test_hidden_actions_are_in_no_info():
 
 
 def test_gymnasium_can_split_the_infos():
-    env = DictInfoToList(sg_env.vector_env("rps", 2, max_cycles=1))
+    env = wrappers.DictInfoToList(sg_env.vector_env("rps", 2, max_cycles=1))
     env.reset()
     infos = env.step([[0, 1], [2, 0]])[4]
     assert [info["final_info"]["joint_action"].tolist() for info in infos] == [[0, 1], [2, 0]]
@@ -121,3 +121,71 @@ def test_misuse_is_refused():
         sg_env.vector_env("rps", 0)
     with pytest.raises(InputError, match="observation='index'"):
         sg_env.vector_env("garnet:states=1000", 10**6)
+    with pytest.raises(InputError, match="400,000,000; the limit"):
+        sg_env.vector_env("rps", 2 * 10**8)
+    with pytest.raises(InputError, match="Did you mean 'NextStep'"):
+        sg_env.vector_env("rps", autoreset_mode="next-step")
+    env = sg_env.vector_env("rps", 2)
+    for arguments, message in [
+        ({"seed": [1]}, "1 seeds for 2 copies"),
+        ({"seed": [1, -1]}, "seed must be"),
+        ({"options": {"reset_mask": [0, 1]}}, "2 booleans"),
+        ({"options": {"reset_mask": [False, True]}}, "first reset"),
+        ({"options": {"state": [0, 1]}}, "no state 1"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            env.reset(**arguments)
+
+
+def test_copies_that_would_not_fit_the_jobs_memory_are_refused(monkeypatch):
+    monkeypatch.setenv("SLURM_MEM_PER_NODE", "1000")
+    with pytest.raises(InputError, match=r"needs about 1\.9 GiB"):
+        sg_env.vector_env("rps", 10**7)
+
+
+@pytest.mark.parametrize("mode", AutoresetMode)
+def test_a_list_of_seeds_plays_as_gymnasiums_own_vector_env(mode):
+    game, seeds = random_game(3, actions=(3,), kind="team", ends=True), [5, 2, 9]
+    options = {"noise": 0.5, "max_cycles": 3, "observation": "index"}
+    ours = sg_env.vector_env(game, 3, autoreset_mode=mode, **options)
+    theirs = SyncVectorEnv([lambda: sg_env.gym_env(game, **options)] * 3, autoreset_mode=mode)
+    assert ours.reset(seed=seeds)[0].tolist() == theirs.reset(seed=seeds)[0].tolist()
+    for actions in np.random.default_rng(0).integers(3, size=(40, 3)):
+        *mine, _ = ours.step(actions[:, None])
+        assert [np.ravel(part).tolist() for part in mine] == [part.tolist() for part in theirs.step(actions)[:4]]
+        if mode is AutoresetMode.DISABLED and (over := mine[2] | mine[3]).any():
+            with pytest.raises(InputError, match="has finished"):
+                ours.step(actions[:, None])
+            assert np.array_equal(*(env.reset(options={"reset_mask": over})[0] for env in (ours, theirs)))
+
+
+def test_a_reset_mask_leaves_the_other_copies_alone():
+    env, twin = (sg_env.vector_env("garnet", 3, 1.0, 3, "index") for _ in range(2))
+    actions = np.zeros((3, 2), int)
+    for each in (env, twin):
+        each.reset(seed=0)
+        states = each.step(actions)[0]
+    options = {"reset_mask": np.array([False, True, False]), "state": [0, 7, 0]}
+    assert env.reset(seed=1, options=options)[0].tolist() == [states[0], 7, states[2]]
+    for _ in range(2):
+        _, rewards, _, truncated, _ = env.step(actions)
+        assert (rewards == twin.step(actions)[1]).all(axis=1).tolist() == [True, False, True]
+    assert truncated.tolist() == [True, False, True]
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        wrappers.FlattenObservation,
+        wrappers.NormalizeObservation,
+        lambda env: wrappers.DtypeObservation(env, np.float64),
+        lambda env: wrappers.RescaleObservation(env, np.float32(-1), np.float32(1)),
+        lambda env: wrappers.ReshapeObservation(env, (2, 5)),
+        lambda env: wrappers.TransformObservation(env, np.sqrt),
+    ],
+)
+def test_gymnasiums_observation_wrappers_work_with_next_step_restarts(wrap):
+    env = wrap(sg_env.vector_env("garnet", 4, max_cycles=2, autoreset_mode="NextStep"))
+    env.reset(seed=0)
+    for _ in range(5):
+        assert env.step(np.zeros((4, 2), int))[0] in env.observation_space
