@@ -148,6 +148,8 @@ def _loaded(game: GameLike, parameters: dict[str, Any]) -> StochasticGame:
         return load(game, **parameters)
     except InputError as error:
         for keyword in parameters:
-            if repr(keyword) in str(error) and (near := difflib.get_close_matches(keyword, specs.defaults(GameEnv), 1, 0.8)):
+            if repr(keyword) in str(error) and (
+                near := difflib.get_close_matches(keyword, specs.defaults(GameEnv), 1, 0.8)
+            ):
                 raise type(error)(f"{error} Did you mean {near[0]!r}, an option of the environment?") from None
         raise

@@ -21,6 +21,6 @@ def register_catalog() -> None:
 def follow_time_limit(env: Any) -> Any:
     """`gymnasium.make` tells an environment nothing of `max_episode_steps`, which must replace our default limit."""
     if env.spec.max_episode_steps is not None:
-        given = env.unwrapped.spec.kwargs  # from which Gymnasium remakes the environment
+        given = env.spec.kwargs  # from which Gymnasium remakes the environment
         env.unwrapped.max_cycles = given.setdefault("max_cycles", env.spec.max_episode_steps)
     return env

@@ -11,7 +11,12 @@ import sg_env
 from sg_core.errors import InputError
 
 BOTH = {"player_0": 0, "player_1": 0}
-MAKERS = [sg_env.parallel_env, sg_env.env, sg_env.gym_env, lambda game, **options: sg_env.vector_env(game, 1, **options)]
+MAKERS = [
+    sg_env.parallel_env,
+    sg_env.env,
+    sg_env.gym_env,
+    lambda game, **options: sg_env.vector_env(game, 1, **options),
+]
 every_env = pytest.mark.parametrize("make", MAKERS, ids=["parallel", "aec", "gym", "vector"])
 
 
