@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from sg_env.catalog import classics, congestion, garnet, matrix_games, pricing, soccer
+from sg_env.catalog import board_games, classics, congestion, garnet, grid_games, matrix_games, pricing, soccer
 from sg_env.game import StochasticGame
 
 CATALOG: dict[str, Callable[..., StochasticGame]] = {
@@ -20,4 +20,11 @@ CATALOG: dict[str, Callable[..., StochasticGame]] = {
     "jordan": matrix_games.jordan,
     "pricing": pricing.pricing,
     "congestion": congestion.congestion,
+    "tic-tac-toe": board_games.tic_tac_toe,
+    "oshi-zumo": board_games.oshi_zumo,
+    "goofspiel": board_games.goofspiel,
+    "pursuit": grid_games.pursuit,
+    "grid-game": grid_games.grid_game,
+    "doorway": grid_games.doorway,
+    "deep-sea": grid_games.deep_sea,
 }
