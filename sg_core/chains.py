@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from sg_core.arrays import Floats
 from sg_core.jit import hot, kernel, rare
 
+_ROUNDING = 1e-14  # of the values' size: a few dozen roundings
+
 
 class Rows(NamedTuple):
     """Compressed sparse rows of transition probabilities. Indices are unsigned, which spares Numba a sign check."""
@@ -65,11 +67,65 @@ def mix(rows: Rows, weights: Floats, kept: int) -> Rows:
     return Rows(starts, successors[:size], chances[:size])
 
 
+@kernel
+def last_first(rows: Rows, states: int) -> NDArray[np.uint32]:
+    """The states, each after those that it leads to, as far as cycles allow. Each state has equally many rows."""
+    width = (len(rows.starts) - 1) // states
+    order, path = np.empty(states, np.uint32), np.empty(states, np.uint32)
+    cursors = np.zeros(states, np.uint32)  # 1 + the next entry to follow; 0 until the search gets there
+    finished = 0
+    for root in range(states):
+        if cursors[root]:
+            continue
+        path[0], cursors[root], depth = root, rows.starts[root * width] + 1, 0
+        while depth >= 0:
+            state = path[depth]
+            entry, stop = cursors[state] - 1, rows.starts[(state + 1) * width]
+            while entry < stop and cursors[rows.successors[entry]]:
+                entry += 1
+            if entry < stop:
+                successor, cursors[state], depth = rows.successors[entry], entry + 2, depth + 1
+                path[depth], cursors[successor] = successor, rows.starts[successor * width] + 1
+            else:
+                order[finished], finished, depth = state, finished + 1, depth - 1
+    return order
+
+
+class Sweep(NamedTuple):
+    """A Gauss-Seidel sweep from the last states backwards. It solves a chain with no cycles but self-loops at once."""
+
+    chain: Rows
+    discount: float
+    order: NDArray[np.uint32]
+    stays: Floats  # [S]: the discounted number of steps that a visit lasts
+
+
+@kernel
+def new_sweep(chain: Rows, discount: float) -> Sweep:
+    states = len(chain.starts) - 1
+    stays = np.empty(states)
+    for state in range(states):
+        leaving = 1.0
+        for entry in range(chain.starts[state], chain.starts[state + 1]):
+            if chain.successors[entry] == state:
+                leaving -= discount * chain.chances[entry]
+        stays[state] = 1 / leaving if leaving > 0 else 1.0
+    return Sweep(chain, discount, last_first(chain, states), stays)
+
+
 @rare
-def _apply(chain: Rows, discount: float, vector: Floats, out: Floats) -> None:
-    """out = (I - discount * chain) @ vector."""
-    for state in range(len(vector)):
-        out[state] = vector[state] - discount * expected(chain, state, vector)
+def _change(sweep: Sweep, rewards: Floats, weight: float, values: Floats, out: Floats) -> float:
+    """Write what a sweep with weight * rewards would take off the values, and return the largest (inf for NaN)."""
+    for state in range(len(values)):
+        out[state] = values[state]
+    for state in sweep.order:
+        out[state] = 0.0  # `stays` stands for the self-loop
+        out[state] = (weight * rewards[state] + sweep.discount * expected(sweep.chain, state, out)) * sweep.stays[state]
+    largest = 0.0
+    for state in range(len(values)):
+        out[state] = values[state] - out[state]
+        largest = max(largest, abs(out[state])) if out[state] == out[state] else np.inf
+    return largest
 
 
 @rare
@@ -80,73 +136,72 @@ def _dot(left: Floats, right: Floats) -> float:
     return total
 
 
-@rare
-def _residual(chain: Rows, rewards: Floats, discount: float, values: Floats, out: Floats) -> float:
-    """Write each state's residual, and return the largest in size (inf for NaN)."""
-    _apply(chain, discount, values, out)
-    largest = 0.0
-    for state in range(len(values)):
-        out[state] = rewards[state] - out[state]
-        largest = max(largest, abs(out[state])) if out[state] == out[state] else np.inf
-    return largest
-
-
 @kernel
 def improve_values(
     chain: Rows, rewards: Floats, discount: float, values: Floats, tolerance: float, iterations: int
-) -> float:
-    """Move `values` towards the solution until the largest residual is within tolerance, and return that residual.
+) -> bool:
+    """Move `values` towards the solution, and say whether the residual came within the tolerance, or within rounding.
 
-    The error of the values is at most residual / (1 - discount). The method is BiCGSTAB (van der Vorst 1992), whose
-    pace depends on how fast the chain mixes rather than on the discount. It can break down, so it runs in rounds
-    whose result is kept only if better; a round that fails is replaced by Gauss-Seidel sweeps, which always converge.
+    The error of the values is at most about residual / (1 - discount).
     """
-    states = len(values)
-    residual, trial = np.empty(states), np.empty(states)
-    largest = _residual(chain, rewards, discount, values, residual)
-    while largest > tolerance and iterations > 0:
-        for state in range(states):
-            trial[state] = values[state]
-        used = _bicgstab(chain, discount, trial, residual, tolerance / 2, min(iterations, 100))
-        iterations -= used
-        if _residual(chain, rewards, discount, trial, residual) < largest:
-            for state in range(states):
-                values[state] = trial[state]
-        else:
-            for sweep in range(2 * used):
-                for step in range(states):
-                    state = step if sweep % 2 else states - 1 - step
-                    values[state] = rewards[state] + discount * expected(chain, state, values)
-        largest = _residual(chain, rewards, discount, values, residual)
-    return largest
+    return converge(new_sweep(chain, discount), rewards, values, tolerance, iterations)
 
 
 @kernel
-def _bicgstab(chain: Rows, discount: float, values: Floats, residual: Floats, tolerance: float, limit: int) -> int:
-    """Update the values and their residual in place; return the number of iterations used."""
+def converge(sweep: Sweep, rewards: Floats, values: Floats, tolerance: float, iterations: int) -> bool:
+    """`improve_values` for a prepared sweep.
+
+    The method is BiCGSTAB (van der Vorst 1992) on the sweep's fixed point, so its pace depends on how fast the chain
+    mixes rather than on the discount. It can break down, so it runs in rounds whose result is kept only if better; a
+    round that fails is replaced by plain sweeps, which always converge.
+    """
+    states = len(values)
+    excess, trial = np.empty(states), np.empty(states)
+    while True:
+        largest, size = _change(sweep, rewards, 1.0, values, excess), 0.0
+        for state in range(states):
+            trial[state], size = values[state], max(size, abs(values[state]))
+        solved = largest <= max(tolerance, _ROUNDING * size)
+        if solved or iterations <= 0:
+            return solved
+        used = _bicgstab(sweep, trial, excess, tolerance / 2, min(iterations, 100))
+        iterations -= used
+        if _change(sweep, rewards, 1.0, trial, excess) < largest:
+            for state in range(states):
+                values[state] = trial[state]
+        else:
+            for _ in range(2 * used):
+                _change(sweep, rewards, 1.0, values, excess)
+                for state in range(states):
+                    values[state] -= excess[state]
+
+
+@kernel
+def _bicgstab(sweep: Sweep, values: Floats, excess: Floats, tolerance: float, limit: int) -> int:
+    """Update the values and what a sweep would take off them, in place; return the number of iterations used."""
     states = len(values)
     shadow, direction = np.empty(states), np.empty(states)
     moved, turned = np.empty(states), np.empty(states)
     for state in range(states):
-        shadow[state] = direction[state] = residual[state]
-    rho = _dot(shadow, residual)
+        shadow[state] = direction[state] = excess[state]
+    rho = _dot(shadow, excess)
     for iteration in range(1, limit + 1):
-        _apply(chain, discount, direction, moved)
+        _change(sweep, shadow, 0.0, direction, moved)
         alpha = rho / _dot(shadow, moved)
         for state in range(states):
-            residual[state] -= alpha * moved[state]
-        _apply(chain, discount, residual, turned)
+            excess[state] -= alpha * moved[state]
+        _change(sweep, shadow, 0.0, excess, turned)
         length = _dot(turned, turned)
-        omega = _dot(turned, residual) / length if length > 0 else 0.0
+        omega = _dot(turned, excess) / length if length > 0 else 0.0
         largest = 0.0
         for state in range(states):
-            values[state] += alpha * direction[state] + omega * residual[state]
-            residual[state] -= omega * turned[state]
-            largest = max(largest, abs(residual[state]))
-        previous, rho = rho, _dot(shadow, residual)
+            values[state] -= alpha * direction[state] + omega * excess[state]
+            excess[state] -= omega * turned[state]
+            largest = max(largest, abs(excess[state]))
+        previous, rho = rho, _dot(shadow, excess)
         beta = rho / previous * alpha / omega
         if largest <= tolerance or not 0 < abs(beta) < np.inf:
             return iteration
         for state in range(states):
-            direction[state] = residual[state] + beta * (direction[state] - omega * moved[state])
+            direction[state] = excess[state] + beta * (direction[state] - omega * moved[state])
     return limit

@@ -19,6 +19,8 @@ from sg_env.rules import END, from_rules
 from sg_env.solvers.diagnostics import duality_gap, value_residual
 from sg_env.solvers.equilibrium import Solution, SolverError, solve
 from sg_env.solvers.evaluation import Gap, evaluate, nash_gap
+from sg_env.solvers.occupancy import occupancy
+from sg_env.solvers.responses import action_values, best_response, correlated_gap
 from sg_env.structure import Structure, analyse
 
 __all__ = [
@@ -32,7 +34,10 @@ __all__ = [
     "StochasticGame",
     "Structure",
     "__version__",
+    "action_values",
     "analyse",
+    "best_response",
+    "correlated_gap",
     "duality_gap",
     "env",
     "evaluate",
@@ -41,6 +46,7 @@ __all__ = [
     "gym_env",
     "load",
     "nash_gap",
+    "occupancy",
     "parallel_env",
     "policy_table",
     "repeated_game",

@@ -9,7 +9,9 @@ from sg_core.regularisers import smooth_best_responses
 from sg_env.game import StochasticGame, numeric_array
 from sg_env.limits import GameError
 from sg_env.loading import GameLike, load
-from sg_env.solvers.evaluation import checked_arguments, player_mdp
+from sg_env.policies import checked_policy
+from sg_env.solvers.chain_values import precise
+from sg_env.solvers.evaluation import Smoothing, checked_smoothing, player_mdp, reward_origins
 from sg_env.solvers.mdp import earnings
 
 
@@ -18,42 +20,46 @@ def duality_gap(
 ) -> Floats:
     """[S]: the paper's w_s (eq. 15), the duality gap of each state's one-shot game under the first player's values.
 
-    It is defined for zero-sum games. `values` is [n, S].
+    It is defined for zero-sum games, and is in the first player's units. `values` is [n, S].
     """
     game = load(game)
     if game.kind != "zero-sum":
         raise GameError(f"The duality gap is defined for zero-sum games; this one is {game.kind}.")
-    tables, temperature, number = checked_arguments(game, policy, temperature, regulariser)
-    first = _checked_values(game, values)[0]
-    constant = game.rewards.reshape(-1, 2)[game.legal_cells.argmax()].sum()
+    tables, smoothing = checked_policy(game, policy), checked_smoothing(game, temperature, regulariser)
+    first, (scales, shifts) = _checked_values(game, values)[0], game.units
     gap = np.zeros(game.num_states)
-    for player, own in enumerate([first, constant - first]):
-        payoffs, earned = _one_shot_game(game, tables, player, own, temperature, number)
-        gap += smooth_best_responses(payoffs, temperature, number)[1] - earned
+    for player, own in enumerate([first, shifts[1] - scales[1] * first]):
+        payoffs, earned = _one_shot_game(game, tables, player, own, smoothing)
+        best = smooth_best_responses(payoffs, smoothing.temperature, smoothing.regulariser)[1]
+        gap += (best - earned) / scales[player]
     return value_unit(game.discount) * np.maximum(gap, 0.0)
 
 
 def value_residual(
-    game: GameLike, policy: PolicyLike, values: ArrayLike, temperature: float = 0.0, regulariser: str = "entropy"
+    game: GameLike,
+    policy: PolicyLike,
+    values: ArrayLike,
+    temperature: float = 0.0,
+    regulariser: str = "entropy",
+    coupling: float | None = None,
 ) -> Floats:
     """[n, S]: |f(x) + eps h(x) - u|, which is 0 only where `values` are the policy's regularised values."""
     game = load(game)
-    tables, temperature, number = checked_arguments(game, policy, temperature, regulariser)
+    tables, smoothing = checked_policy(game, policy), checked_smoothing(game, temperature, regulariser, coupling)
     earned = [
-        _one_shot_game(game, tables, player, own, temperature, number)[1]
+        _one_shot_game(game, tables, player, own, smoothing)[1]
         for player, own in enumerate(_checked_values(game, values))
     ]
     return value_unit(game.discount) * np.abs(earned)
 
 
 def _one_shot_game(
-    game: StochasticGame, policy: Policy, player: int, values: Floats, temperature: float, regulariser: int
+    game: StochasticGame, policy: Policy, player: int, values: Floats, smoothing: Smoothing
 ) -> tuple[Floats, Floats]:
     """Each action's payoff, and what the player's strategy earns; as plain sums, less the state's value."""
-    mdp, origin = player_mdp(game, policy, player, temperature, regulariser)
-    plain, strategy = (values - origin) / value_unit(game.discount), policy[player]
-    payoffs = mdp.payoffs(plain) - plain[:, None]
-    return payoffs, earnings(payoffs, strategy, temperature, regulariser)
+    plain = (values - reward_origins(game)[player]) / value_unit(game.discount)
+    payoffs, _ = player_mdp(game, policy, player, smoothing).advantages(precise(plain))
+    return payoffs, earnings(payoffs, policy[player], smoothing.temperature, smoothing.regulariser)
 
 
 def _checked_values(game: StochasticGame, values: ArrayLike) -> Floats:

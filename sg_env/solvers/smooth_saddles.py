@@ -14,26 +14,28 @@ _BATCH_ENTRIES = 2**18  # of the Jacobians held at once
 
 
 class SmoothSaddles:
-    """Solves every state's game for given values, starting from the previous call's solution."""
+    """Solves every state's game, starting from the previous call's solution."""
 
     def __init__(self, problem: Problem) -> None:
-        self._problem, self._rewards = problem, problem.rewards(0)
+        self._problem = problem
         self._actions, self._legal = Actions(problem.game.action_counts), np.hstack(problem.game.legal)
         self._unknowns = self._actions.uniform(self._legal, np.ones(len(self._legal)), problem.regulariser)
         self._chances = self._legal.astype(np.float64)
 
-    def __call__(self, values: Floats) -> tuple[Policy, Floats]:
-        """The regularised equilibrium of each state's game, and its value."""
+    def __call__(self, stage: Floats) -> tuple[Policy, Floats]:
+        """The regularised equilibrium of each game of [S, A1, A2] payoffs, and its value."""
         problem, cells = self._problem, self._problem.game.legal_cells
-        stage = problem.stage_payoffs(self._rewards, values)
-        low = stage.min(axis=(1, 2), where=cells, initial=np.inf, keepdims=True)
-        payoffs = ((stage - low) * cells).reshape(len(values), -1)
-        scales = np.maximum(payoffs.max(axis=1), problem.temperature)
+        stage = np.where(cells, stage, 0.0)
+        maximin = stage.min(2, where=cells, initial=np.inf).max(1, where=problem.game.legal[0], initial=-np.inf)
+        minimax = stage.max(1, where=cells, initial=-np.inf).min(1, where=problem.game.legal[1], initial=np.inf)
+        payoffs = ((stage - maximin[:, None, None]) * cells).reshape(len(stage), -1)
+        # A fine that both can stay clear of must not set the scale.
+        scales = np.minimum(np.ptp(payoffs, axis=1), np.maximum(minimax - maximin, 1.0)).clip(problem.temperature)
         payoffs /= scales[:, None]
         targets = np.maximum(problem.temperature / scales, _COLDEST)
         batch = 1 + _BATCH_ENTRIES // self._actions.size**2
-        for first in range(0, len(values), batch):
-            states = np.arange(first, min(first + batch, len(values)))
+        for first in range(0, len(stage), batch):
+            states = np.arange(first, min(first + batch, len(stage)))
             self._cool(payoffs, states[~self._newton(payoffs, states, targets[states])], targets)
         row, column = policy = self._actions.policy(self._chances)
         bonus = entropies(row, problem.regulariser) - entropies(column, problem.regulariser)
@@ -41,8 +43,9 @@ class SmoothSaddles:
 
     def _cool(self, payoffs: Floats, states: Ints, targets: Floats) -> None:
         """Go from uniform play down to each target, by a factor that grows with success and shrinks with failure."""
-        reached, factors = np.full(len(states), 4.0), np.full(len(states), 8.0)
-        self._unknowns[states] = self._actions.uniform(self._legal[states], reached / 8, self._problem.regulariser)
+        reached, factors = 4 * np.abs(payoffs[states]).max(axis=1).clip(1.0), np.full(len(states), 8.0)
+        first = np.minimum(reached / factors, 1.0)
+        self._unknowns[states] = self._actions.uniform(self._legal[states], first, self._problem.regulariser)
         for _ in range(_COOLINGS):
             if not len(states):
                 return
@@ -56,17 +59,21 @@ class SmoothSaddles:
     def _newton(self, payoffs: Floats, states: Ints, temperatures: Floats) -> Bools:
         """Store the solutions that a few steps reach, and say which they are."""
         solved, running, unknowns = np.zeros(len(states), bool), np.arange(len(states)), self._unknowns[states]
+        units = np.maximum(temperatures, 1.0)  # above a temperature of 1 the payoffs shrink instead
         for _ in range(_NEWTON_STEPS):
             own = states[running]
-            both = np.stack([payoffs[own], -payoffs[own]])
+            first = payoffs[own] / units[running, None]
+            heat = (temperatures / units)[running]
             at = self._actions.linearise(
-                both, self._legal[own], unknowns, temperatures[running], self._problem.regulariser
+                np.stack([first, -first]), self._legal[own], unknowns, heat, self._problem.regulariser
             )
-            errors = np.abs(at.residuals).max(axis=1)
+            sizes = np.ones_like(unknowns)
+            sizes[:, :-2] += np.einsum("sab,sb->sa", np.abs(at.pairs), at.chances.clip(max=1.0))
+            errors = (np.abs(at.residuals) / sizes).max(axis=1)
             done = errors <= ROUNDING
             solved[running[done]] = True
             self._unknowns[own[done]], self._chances[own[done]] = unknowns[done], at.chances[done]
-            going = ~done & (errors < 100)
+            going = ~done & (np.abs(at.residuals[:, -2:]).max(axis=1) < 100)
             if not going.any():
                 break
             steps = np.linalg.solve(at.jacobians[going], at.residuals[going, :, None])
