@@ -8,8 +8,8 @@ import numpy as np
 
 import sg_env
 from sg_agents.agent import Agent, AgentError
+from sg_agents.runner.for_env import for_env
 from sg_agents.runner.readings import read_policy, read_values
-from sg_agents.runner.seating import for_env
 from sg_agents.specs import Spec, SpecLike, spec
 from sg_env.game import StochasticGame
 

@@ -8,9 +8,9 @@ from sg_core.arrays import Bools, Floats
 from sg_core.distributions import strategy_fault
 
 
-def read_policy(agent: Agent, player: str, legal: Bools, step: int) -> Floats:
+def read_policy(agent: Agent, player: str, legal: Bools, step: int, method: str = "policy") -> Floats:
     """A copy of the agent's policy, which must be a distribution over the legal actions in every state."""
-    given = agent.policy()
+    given = getattr(agent, method)()
     try:
         table = np.array(given, float)
     except (TypeError, ValueError):
@@ -18,7 +18,7 @@ def read_policy(agent: Agent, player: str, legal: Bools, step: int) -> Floats:
     else:
         fault = strategy_fault(table, legal)
     if fault:
-        raise AgentError(f"At step {step}, the policy of {name_of(agent)}, as {player}, {fault}.")
+        raise AgentError(f"At step {step}, the {method} of {name_of(agent)}, as {player}, {fault}.")
     return table
 
 

@@ -1,49 +1,24 @@
 """Building one independent agent per seat, and refusing a line-up that cannot play before its first step."""
 
+import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
-from gymnasium import spaces
 
 from sg_agents.agent import Agent, AgentError, Seat, TrueModel, sees_joint_action
 from sg_agents.specs import LineUp, Spec, SpecLike, line_up
-from sg_core.errors import real_number, unknown
-from sg_core.regularisers import COUPLING
 from sg_core.resources import available_memory
 from sg_core.streams import seed_sequence
 from sg_env.envs.names import agent_names
 from sg_env.envs.opponents import seat_fault
 from sg_env.game import StochasticGame
-from sg_env.limits import check_size
 
 Players: TypeAlias = LineUp | Agent | Sequence[SpecLike | Agent] | Mapping[str, SpecLike | Agent]
 
 _BYTES_PER_STATE_AND_ACTION = 64  # strategies, beliefs and the like
-
-
-def for_env(
-    env: Any, agents: LineUp = "mfp", seed: int | None = 0, discount: float | None = None, kind: str | None = None
-) -> dict[str, Agent]:
-    """One agent for each of the environment's players, by name, for `run` or a loop of your own.
-
-    An environment that is not ours needs Discrete spaces that start at 0, and a `discount`; its `kind` is taken to be
-    "general" unless given as "zero-sum" or "team". For ours, the two override the game's.
-    """
-    if not hasattr(env, "possible_agents"):
-        raise AgentError(f"for_env needs a PettingZoo environment, not {env!r}.")
-    names, known = list(env.possible_agents), _known(discount, kind)
-    specs, game = line_up(agents, len(names)), game_of(env)
-    if game is not None:
-        check_memory(game, specs)
-        seats = [replace(seat, **known) for seat in seats_of(game, specs)]
-    elif discount is None:
-        raise AgentError("This environment is not one of sgplay's, so for_env needs discount=.")
-    else:
-        seats = _foreign_seats(env, names, {"kind": "general"} | known)
-    return dict(zip(names, build(specs, seats, seed, hides_actions(env)), strict=True))
 
 
 def seat_agents(
@@ -72,23 +47,23 @@ def player_specs(agents: Players, names: Sequence[Any]) -> list[Spec]:
     return line_up(given, len(names))
 
 
+class Built(NamedTuple):
+    """The factory of an agent that exists already."""
+
+    agent: Any
+
+    def __call__(self, seat: Seat, rng: np.random.Generator) -> Any:
+        return self.agent
+
+
 def _as_spec(agent: Any) -> Any:
-    return Spec(name_of(agent), lambda seat, rng: agent) if is_built(agent) else agent
+    return Spec(name_of(agent), Built(agent)) if is_built(agent) else agent
 
 
 def check_seats(game: StochasticGame, agents: Mapping[int, Agent]) -> None:
     for player, agent in agents.items():
         if fault := seat_fault(agent, game, player):
             raise AgentError(f"{name_of(agent)}, as player_{player}, {fault}.")
-
-
-def game_of(env: Any) -> StochasticGame | None:
-    game = getattr(getattr(env, "unwrapped", env), "game", None)
-    return game if isinstance(game, StochasticGame) else None
-
-
-def hides_actions(env: Any) -> bool:
-    return bool(getattr(getattr(env, "unwrapped", env), "hide_actions", False))
 
 
 def seats_of(game: StochasticGame, specs: Sequence[Spec]) -> list[Seat]:
@@ -106,7 +81,7 @@ def build(specs: Sequence[Spec], seats: Sequence[Seat], seed: int | None, hide_a
     """Each agent gets a random stream of its own."""
     rngs = [np.random.default_rng(seed_sequence(seed, 1, seat.index)) for seat in seats]
     agents = [found(seat, rng) for found, seat, rng in zip(specs, seats, rngs, strict=True)]
-    check_sight(agents, hide_actions)
+    check_together(agents, hide_actions)
     for agent, seat in zip(agents, seats, strict=True):
         if not hasattr(agent, "seat"):
             with suppress(AttributeError):  # it has slots, and so goes unchecked in another seat
@@ -114,7 +89,7 @@ def build(specs: Sequence[Spec], seats: Sequence[Seat], seed: int | None, hide_a
     return agents
 
 
-def check_sight(agents: Sequence[Agent], hide_actions: bool) -> None:
+def check_together(agents: Sequence[Agent], hide_actions: bool) -> None:
     if len(set(map(id, agents))) < len(agents):
         raise AgentError("The same agent object was given to two seats; each seat needs one of its own.")
     for agent in agents:
@@ -131,44 +106,26 @@ def name_of(agent: Agent) -> str:
 
 def memory_needed(game: StochasticGame, specs: Sequence[Spec]) -> int:
     """An estimate in bytes of the learners' peak, once every transition has been seen."""
-    return sum(
-        getattr(found.factory, "bytes_per_cell", 0) * game.num_cells
-        + getattr(found.factory, "bytes_per_transition", 0) * game.transitions.nnz
-        + _BYTES_PER_STATE_AND_ACTION * game.num_states * sum(game.action_counts)
-        for found in specs
-    )
+    return sum(_bytes(found.factory, game.num_states, game.action_counts, game.transitions.nnz) for found in specs)
 
 
 def check_memory(game: StochasticGame, specs: Sequence[Spec]) -> None:
-    needed = memory_needed(game, specs)
+    _check_bytes(memory_needed(game, specs), "this game")
+
+
+def check_room(learner: Any, seat: Seat, states: int) -> None:
+    """Refuse to give a learner, or its class, more states than fit."""
+    _check_bytes(_bytes(learner, states, seat.action_counts, 0), f"{states:,} states")
+
+
+def _bytes(learner: Any, states: int, counts: tuple[int, ...], transitions: int) -> int:
+    per_state = getattr(learner, "bytes_per_cell", 0) * math.prod(counts) + _BYTES_PER_STATE_AND_ACTION * sum(counts)
+    return states * per_state + transitions * getattr(learner, "bytes_per_transition", 0)
+
+
+def _check_bytes(needed: int, what: str) -> None:
     if needed > 2**26 and needed > (available := available_memory()):
         raise AgentError(
-            f"These learners would need about {needed / 2**30:.1f} GiB for this game, and {available / 2**30:.1f} GiB "
+            f"These learners would need about {needed / 2**30:.1f} GiB for {what}, and {available / 2**30:.1f} GiB "
             "is available. Learners that see only their own actions, such as mfp-blind and q, need less."
         )
-
-
-def _known(discount: float | None, kind: str | None) -> dict[str, Any]:
-    if kind is not None and kind not in COUPLING:
-        raise AgentError(unknown("kind of game", kind, COUPLING))
-    if discount is not None and real_number("discount", discount, 0, 1, AgentError) == 1:
-        raise AgentError("The discount must be below 1.")
-    known = {"discount": discount if discount is None else float(discount), "kind": kind}
-    return {key: value for key, value in known.items() if value is not None}
-
-
-def _foreign_seats(env: Any, names: list[str], known: dict[str, Any]) -> list[Seat]:
-    if known["kind"] == "zero-sum" and len(names) != 2:
-        raise AgentError(f"A zero-sum game has two players; this environment has {len(names)}.")
-    counts = tuple(discrete_size(name, "action", env.action_space(name)) for name in names)
-    sizes = [discrete_size(name, "observation", env.observation_space(name)) for name in names]
-    check_size(max(sizes), counts)
-    return [
-        Seat(index, size, counts, np.ones((size, counts[index]), bool), **known) for index, size in enumerate(sizes)
-    ]
-
-
-def discrete_size(name: str, what: str, space: spaces.Space[Any]) -> int:
-    if not isinstance(space, spaces.Discrete) or space.start != 0:
-        raise AgentError(f"The {what} space of {name} is {space}; the learners need a Discrete space that starts at 0.")
-    return int(space.n)

@@ -1,11 +1,8 @@
-import functools
 from types import SimpleNamespace
 
 import numpy as np
 import own_agents
 import pytest
-from gymnasium import spaces
-from pettingzoo import ParallelEnv
 from reference import random_game
 
 import sg_agents
@@ -13,32 +10,6 @@ import sg_env
 from sg_agents import AgentError
 from sg_agents.runner import compiled_loop
 from sg_core.errors import InputError
-
-
-class Pennies(ParallelEnv):
-    """Somebody else's environment: each player observes the other's last action, or 2 at the start."""
-
-    possible_agents = ("even", "odd")
-
-    def __init__(self, observations=None, info=None):
-        self.observations, self.info = observations or spaces.Discrete(3), info or {}
-
-    def observation_space(self, agent):
-        return self.observations
-
-    def action_space(self, agent):
-        return spaces.Discrete(2)
-
-    def reset(self, seed=None, options=None):
-        self.agents, self.round = list(self.possible_agents), 0
-        return dict.fromkeys(self.agents, np.array(2)), dict.fromkeys(self.agents, self.info)
-
-    def step(self, actions):
-        paid, self.round = [[2, 0], [0, 1]][actions["even"]][actions["odd"]], self.round + 1
-        self.agents = self.agents * (self.round < 15)
-        each = functools.partial(dict.fromkeys, self.possible_agents)
-        seen = {"even": np.array(actions["odd"]), "odd": np.array(actions["even"])}
-        return seen, {"even": paid, "odd": -paid}, each(False), each(self.round == 15), each(self.info)
 
 
 def test_history_is_on_a_log_grid_and_ends_with_the_exact_gap():
@@ -178,26 +149,3 @@ def test_the_contract_catches(agent, message):
     sg_agents.check_agent(own_agents.Uniform, steps=50)
     with pytest.raises(AgentError, match=message):
         sg_agents.check_agent(agent, steps=50)
-
-
-def test_learners_play_in_an_environment_that_is_not_ours():
-    env = Pennies()
-    played = sg_agents.run(env, sg_agents.for_env(env, "mfp", discount=0.5, kind="zero-sum"), 30_000)
-    np.testing.assert_allclose(played.mean_rewards, [2 / 3, -2 / 3], atol=0.03)
-    np.testing.assert_allclose([table[2] for table in played.policy], [[1 / 3, 2 / 3]] * 2, atol=0.08)
-
-
-@pytest.mark.parametrize(
-    ("env", "options", "message"),
-    [
-        (Pennies(), {}, "needs discount="),
-        (Pennies(), {"discount": 1}, "below 1"),
-        (Pennies(spaces.Box(0, 1, (3,))), {"discount": 0.9}, "observation space of even is Box"),
-        (Pennies(info={"action_mask": np.array([1, 0])}), {"discount": 0.9}, "masks actions"),
-        (Pennies(), {"discount": 0.9, "agents": "sfp"}, "true model"),
-        (sg_env.env("rps"), {}, "ParallelEnv"),
-    ],
-)
-def test_other_environments_get_a_clear_refusal(env, options, message):
-    with pytest.raises(AgentError, match=message):
-        sg_agents.run(env, sg_agents.for_env(env, **options), 10)
