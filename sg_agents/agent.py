@@ -45,11 +45,11 @@ class Seat:
 class Agent(Protocol):
     """Anything with these three methods. An observation is a state index or its one-hot vector.
 
-    Optional: `values()`, its own [S] estimate of the normalised values; `sees = "joint"`, to be refused where actions
-    are hidden.
+    Optional: `values()`, its own [S] estimate of the normalised values; `current_policy()`, the strategy that it now
+    plays, if `policy()` is another; `sees = "joint"`, to be refused where actions are hidden.
     """
 
-    def act(self, observation: Any) -> int:
+    def act(self, observation: Any, /) -> int:
         """The action to play."""
 
     def observe(
@@ -60,7 +60,8 @@ class Agent(Protocol):
         next_observation: Any,
         terminated: bool,
         joint_action: Any = None,
-    ) -> None:
+        /,
+    ) -> object:
         """Learn from one step. `terminated` is False when play is only cut short; `joint_action` is None if hidden."""
 
     def policy(self) -> Floats:
@@ -70,3 +71,7 @@ class Agent(Protocol):
 def sees_joint_action(agent: object) -> bool:
     """Whether an agent, or its class, declares that it needs the joint action."""
     return getattr(agent, "sees", None) in ("joint", "model")
+
+
+def name_of(agent: object) -> str:
+    return getattr(agent, "name", type(agent).__name__)

@@ -1,53 +1,66 @@
-"""How the project compiles: three decorators, one cache keyed on the sources, and a cheap way to call a kernel."""
+"""How the project compiles: three decorators, a cache keyed on the sources, and a cheap way to call a kernel.
 
-import hashlib
+Every use of Numba's private parts is in this file: the `_nrt` option, a dispatcher's `_cache`, and a compiled
+function's `_reduce` and `_rebuild`.
+"""
+
+import contextlib
 import logging
+import pickle
+import sys
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numba.core import event
+from numba.core import caching, compiler, serialize, sigutils
 from numba.core.registry import CPUDispatcher
 
-from sg_core import interrupts
+from sg_core import code_cache, interrupts
+from sg_core.files import atomic_write
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Without Numba's runtime there is no reference counting, which otherwise costs more than a whole step of play.
-HOT_OPTIONS: dict[str, Any] = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+DISABLED = bool(numba.config.DISABLE_JIT)
+FOREIGN = "foreign:"  # starts the name of every type that stands for a user's code, which is never cached
 
 
-def _cache_folder() -> str:
-    """Numba misses edits to a function inlined from another file, so the folder is named after all kernel sources."""
-    core = Path(__file__).parent
-    paths = sorted(path for name in ("core", "env", "agents") for path in core.with_name(f"sg_{name}").rglob("*.py"))
-    sources = [source for path in paths if b"sg_core.jit" in (source := path.read_bytes())]
-    digest = hashlib.sha256(b"".join(sources)).hexdigest()[:16]
-    return str(Path(numba.config.CACHE_DIR or core / "__pycache__") / f"sgplay-{digest}")
+def kernel(function: Function) -> Function:
+    """Compile a function that may allocate arrays."""
+    compiled = dispatcher(function, inline=False)
+    if not DISABLED:
+        compiled.__class__ = _Uninterrupted
+    return compiled
 
 
-_CACHE_FOLDER = _cache_folder()
+def hot(function: Function) -> Function:
+    """Compile a function of the step loop, inlined into its callers. It must not allocate or return an array."""
+    return dispatcher(function, inline=True, allocates=False)
 
 
-def _compile(function: Function, **options: Any) -> Function:
-    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, _CACHE_FOLDER
-    try:
-        dispatcher = numba.njit(cache=True, **options)(function)
-    finally:
-        numba.config.CACHE_DIR = users_folder
-    cache = dispatcher._cache
-    cache.save_overload = partial(_save_locked, cache.save_overload, Path(cache.cache_path))
-    return dispatcher
+def rare(function: Function) -> Function:
+    """As `hot`, for code that the step loop seldom reaches, so it is not forced inline."""
+    return dispatcher(function, inline=False, allocates=False)
 
 
-def _save_locked(save: Callable[..., None], folder: Path, *overload: Any) -> None:
-    """Two processes that cache a function at once can pick the same file name, and so swap their machine code."""
-    from filelock import FileLock
+def dispatcher(function: Callable[..., Any], *, inline: bool, allocates: bool = True, **options: Any) -> Any:
+    """A function that cannot allocate counts no references to its arguments, which would cost more than a step."""
+    if DISABLED:
+        return function
+    compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True, forceinline=inline, _nrt=allocates, **options)(
+        function
+    )
+    if code_cache.covers(function):
+        compiled._cache = _Cache(function)
+    return compiled
 
-    with FileLock(folder / "sgplay.lock"):
-        save(*overload)
+
+def entry_point(function: Any, *arguments: Any) -> Callable[..., Any]:
+    """The machine code for these arguments' types, without the type dispatch that costs microseconds on named tuples.
+
+    Later calls must pass arrays of the same dtype, rank and layout: nothing checks them. The result cannot be pickled.
+    """
+    return function if DISABLED else function.compile(tuple(numba.typeof(argument) for argument in arguments))
 
 
 class _Uninterrupted(CPUDispatcher):
@@ -58,43 +71,37 @@ class _Uninterrupted(CPUDispatcher):
             return super().__call__(*arguments, **keywords)
 
 
-def kernel(function: Function) -> Function:
-    """Compile a function that may allocate arrays."""
-    dispatcher: Any = _compile(function, error_model="numpy", no_cfunc_wrapper=True)
-    dispatcher.__class__ = _Uninterrupted
-    return dispatcher
-
-
-def hot(function: Function) -> Function:
-    """Compile a function of the step loop, inlined into its callers. It must not allocate or return an array."""
-    return _compile(function, forceinline=True, **HOT_OPTIONS)
-
-
-def rare(function: Function) -> Function:
-    """As `hot`, for code that the step loop seldom reaches, so it is not forced inline."""
-    return _compile(function, **HOT_OPTIONS)
-
-
-def entry_point(function: Any, *arguments: Any) -> Callable[..., Any]:
-    """The machine code for these arguments' types, without the type dispatch that costs microseconds on named tuples.
-
-    Later calls must pass arrays of the same dtype, rank and layout: nothing checks them. The result cannot be pickled.
-    """
-    return function.compile(tuple(numba.typeof(argument) for argument in arguments))
-
-
-class _CompileNotice(event.Listener):
-    """Explains the pause, once, when one of our kernels is not in the cache."""
+class _Cache(caching.NullCache):
+    """One file for each function and signature, written atomically, so that processes need no lock."""
 
     told = False
 
-    def on_start(self, event: Any) -> None:
-        if not self.told and event.data["dispatcher"].py_func.__module__.startswith("sg_"):
-            self.told = True
-            logging.getLogger("sgplay").warning("sgplay is compiling; this takes some seconds and is then cached.")
+    def __init__(self, function: Any) -> None:
+        self.name = f"{function.__module__}.{function.__qualname__}:{function.__code__.co_firstlineno}"
 
-    def on_end(self, event: Any) -> None:
-        pass
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        context.refresh()
+        path = self._path(signature, context)
+        if path is None:
+            return None
+        try:
+            stored = pickle.loads(path.read_bytes())
+        except (OSError, EOFError, pickle.UnpicklingError):
+            if not _Cache.told:
+                _Cache.told = True
+                logging.getLogger("sgplay").warning("sgplay is compiling; this takes some seconds and is then cached.")
+            return None
+        return compiler.CompileResult._rebuild(context, *stored)
 
+    def save_overload(self, signature: Any, result: Any) -> None:
+        path = self._path(signature, result.target_context)
+        if path is not None and not result.library.has_dynamic_globals:
+            with contextlib.suppress(OSError), atomic_write(path) as file:  # a full disk only costs time
+                file.write(serialize.dumps(result._reduce()))
 
-event.register("numba:compile", _CompileNotice())
+    def _path(self, signature: Any, context: Any) -> Path | None:
+        arguments = str(sigutils.normalize_signature(signature)[0])
+        if FOREIGN in arguments:
+            return None
+        setting = context.codegen().magic_tuple(), numba.__version__, sys.version, numba.config.BOUNDSCHECK
+        return code_cache.path_for(f"{self.name}{arguments}{setting}")

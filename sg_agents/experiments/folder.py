@@ -20,7 +20,8 @@ from sg_agents.experiments.plan import SETTINGS, Experiment, GameEntry, Job
 from sg_agents.experiments.results import Result, groups, tidy_rows
 from sg_agents.policy_files import load_policy, save_policy
 from sg_agents.runner import history
-from sg_agents.runner.checkpoint import Arrays, pack_history, unpack_history
+from sg_agents.runner.checkpoint import Arrays
+from sg_agents.runner.history import pack_history, unpack_history
 from sg_core.archives import read_archive, write_archive
 from sg_core.errors import InputError
 from sg_core.files import atomic_write

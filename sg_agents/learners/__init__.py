@@ -1,5 +1,6 @@
 """The built-in learners. Listing one here enrols it in specs, `sgplay agents`, the compiled loop and the tests."""
 
+from sg_agents.learners import mfp_version_1
 from sg_agents.learners.decentralized_q import DecentralizedQ
 from sg_agents.learners.fixed import Fixed, Random
 from sg_agents.learners.friend_q import FriendQ

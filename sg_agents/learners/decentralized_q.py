@@ -1,49 +1,17 @@
 """`decentralized-q`: two-timescale Q-learning for zero-sum games (Sayin, Zhang, Leslie, Basar & Ozdaglar 2021)."""
 
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from sg_agents.agent import AgentError, Seat
-from sg_agents.learners.learner import Kernels
-from sg_agents.learners.parts.play import adopt, chance, count_visit
-from sg_agents.learners.parts.qtable import QTable, TableLearner, act, draft_action_values, own_action_table, target
-from sg_core.arrays import Floats
+from sg_agents.learners.learner import Joint, compiled
+from sg_agents.learners.parts.qtable import TableLearner
 from sg_core.errors import positive_number
-from sg_core.jit import hot
 from sg_core.regularisers import ENTROPY, smooth_best_response
 
 
-class DecentralizedMemory(NamedTuple):
-    table: QTable
-    moments: Floats  # [3]: the count, mean and summed squared deviations of the rewards
-    rate: float
-    smoothing: float
-
-
-@hot
-def observe(memory: DecentralizedMemory, state: int, action: int, reward: float, outcome: int, joint: Any) -> bool:
-    table, play, moments = memory.table, memory.table.play, memory.moments
-    visits, first = count_visit(play, state), state * len(play.draft)
-    expected = 0.0
-    for own in range(len(play.draft)):
-        expected += chance(play, state, own) * table.cells[np.uint64(first + own)].q
-        table.strategy[state, own] += visits * chance(play, state, own)
-    cell = table.cells[np.uint64(first + action)]
-    cell.q += min(1.0, memory.rate / visits / chance(play, state, action)) * (target(table, reward, outcome) - cell.q)
-    table.values[state] += (table.horizon + 1) / (table.horizon + visits) * (expected - table.values[state])
-
-    deviation = reward - moments[1]
-    moments[0] += 1
-    moments[1] += deviation / moments[0]
-    moments[2] += deviation * (reward - moments[1])
-    draft_action_values(table, state)
-    smooth_best_response(play.draft, memory.smoothing * math.sqrt(moments[2] / moments[0] / visits), ENTROPY)
-    adopt(play, state, 0.0)
-    return False
-
-
+@compiled
 class DecentralizedQ(TableLearner):
     """Softmax play on importance-weighted action values, with separate state values; reports its average play.
 
@@ -56,11 +24,33 @@ class DecentralizedQ(TableLearner):
     name = "decentralized-q"
     sees = "own"
     guarantee = "Its authors prove convergence in zero-sum games, for their own schedules; these are tuned for speed."
-    kernels = Kernels(DecentralizedMemory, act, observe)
 
     def __init__(
         self, seat: Seat, rng: np.random.Generator, rate: float = 1.3, smoothing: float = 18.0, horizon: float = 0.3
     ) -> None:
-        super().__init__(seat)
-        rates = positive_number("rate", rate, AgentError), positive_number("smoothing", smoothing, AgentError)
-        self.memory = DecentralizedMemory(own_action_table(seat, rng, horizon), np.zeros(3), *rates)
+        super().__init__(seat, rng, seat.num_actions, horizon)
+        self.start_from(0.0)
+        self.rate = positive_number("rate", rate, AgentError)
+        self.smoothing = positive_number("smoothing", smoothing, AgentError)
+        self.rewards_seen, self.reward_mean, self.reward_deviations = 0.0, 0.0, 0.0  # the last is a sum of squares
+
+    def observe(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool, joint_action: Joint
+    ) -> None:
+        play, expected = self.play, 0.0
+        visits = play.count_visit(state)
+        for own in range(len(play.draft)):
+            expected += play.chance(state, own) * self.cells[self.own_cell(state, own)].q
+            self.strategy[state, own] += visits * play.chance(state, own)
+        cell, step = self.cells[self.own_cell(state, action)], min(1.0, self.rate / visits / play.chance(state, action))
+        cell.q += step * (self.target(reward, next_state, terminated) - cell.q)
+        self.state_values[state] += (self.reach + 1) / (self.reach + visits) * (expected - self.state_values[state])
+
+        deviation = reward - self.reward_mean
+        self.rewards_seen += 1
+        self.reward_mean += deviation / self.rewards_seen
+        self.reward_deviations += deviation * (reward - self.reward_mean)
+        self.draft_action_values(state)
+        temperature = self.smoothing * math.sqrt(self.reward_deviations / self.rewards_seen / visits)
+        smooth_best_response(play.draft, temperature, ENTROPY)
+        play.adopt(state, 0.0)

@@ -1,35 +1,20 @@
 """`random` and `fixed`: players that do not learn."""
 
-import os
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from sg_agents.agent import AgentError, Seat
-from sg_agents.learners.learner import Kernels, Learner
-from sg_agents.learners.parts.play import Play, draw, frequencies, new_play
-from sg_agents.policy_files import load_policy
+from sg_agents.agent import AgentError, Seat, name_of
+from sg_agents.learners.learner import Joint, Learner, compiled
+from sg_agents.learners.parts.given import own_strategy
+from sg_agents.learners.parts.play import Play
 from sg_core.arrays import Floats
-from sg_core.distributions import strategy_fault
 from sg_core.errors import whole_number
-from sg_core.jit import hot
+from sg_core.streams import seed_sequence
 
 
-class FixedMemory(NamedTuple):
-    play: Play
-    strategy: Floats  # [S, Ai]
-
-
-@hot
-def act(memory: FixedMemory, state: int) -> int:
-    return draw(memory.play, state)
-
-
-@hot
-def observe(memory: FixedMemory, state: int, action: int, reward: float, outcome: int, joint: Any) -> bool:
-    return False
-
-
+@compiled
 class Fixed(Learner):
     """Plays a given or saved policy, or one action.
 
@@ -41,20 +26,30 @@ class Fixed(Learner):
     name = "fixed"
     sees = "nothing"
     guarantee = "Does not learn."
-    kernels = Kernels(FixedMemory, act, observe)
+    reports = "current"
 
     def __init__(self, seat: Seat, rng: np.random.Generator, policy: Any = None, action: int = 0) -> None:
         super().__init__(seat)
-        table = _always(seat, action) if policy is None else _own_table(seat, policy)
-        if fault := strategy_fault(table, seat.legal):
-            raise AgentError(f"The fixed policy of seat {seat.index} {fault}.")
-        strategy = frequencies(table * seat.legal, seat)
-        self.memory = FixedMemory(new_play(seat, rng, strategy), strategy)
+        self.play, self.strategy = Play(seat, rng), np.zeros(seat.legal.shape)
+        self.follow(_always(seat, action) if policy is None else policy)
+
+    def follow(self, policy: Any) -> None:
+        self.strategy[:] = own_strategy(self.seat, policy, "fixed policy")
+        self.play.follow(self.strategy)
+
+    def act(self, state: int) -> int:
+        return self.play.draw(state)
+
+    def observe(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool, joint_action: Joint
+    ) -> None:
+        pass
 
     def policy(self) -> Floats:
-        return self.memory.strategy.copy()
+        return self.strategy.copy()
 
 
+@compiled
 class Random(Fixed):
     """Plays uniformly among its legal actions."""
 
@@ -64,23 +59,17 @@ class Random(Fixed):
         super().__init__(seat, rng, seat.uniform())
 
 
+def freeze(agent: Any, seed: int | None = 0) -> Fixed:
+    """For any agent with a `seat` and a `policy()`: one that plays that policy, and uniformly in states added later."""
+    seat = getattr(agent, "__seat__", None) or agent.seat
+    frozen = Random(replace(seat, legal=seat.legal.copy()), np.random.default_rng(seed_sequence(seed, 2, seat.index)))
+    frozen.follow(agent.policy())
+    vars(frozen)["name"] = f"frozen {name_of(agent)}"
+    return frozen
+
+
 def _always(seat: Seat, action: int) -> Floats:
     if (action := whole_number("action", action, 0, AgentError)) >= seat.num_actions:
         raise AgentError(f"Seat {seat.index} has actions 0 to {seat.num_actions - 1}, not {action}.")
     played = np.where(seat.legal[:, action], action, seat.legal.argmax(axis=1))
     return (played[:, None] == np.arange(seat.num_actions)).astype(float)
-
-
-def _own_table(seat: Seat, policy: Any) -> Floats:
-    if isinstance(policy, str | os.PathLike):
-        policy = load_policy(policy)
-    try:
-        if np.ndim(policy[0]) < 2:
-            return np.array(policy, float)
-        if len(policy) == len(seat.action_counts):
-            return np.array(policy[seat.index], float)
-    except (TypeError, ValueError, LookupError) as error:
-        raise AgentError(
-            f"A fixed policy is a [states, actions] table of numbers, or a list of them: {error}"
-        ) from error
-    raise AgentError(f"The policy is for {len(policy)} players; this game has {len(seat.action_counts)}.")

@@ -1,134 +1,119 @@
-"""The base of the built-in learners: a named tuple of arrays, two kernels over it, and a Python face."""
+"""`@compiled`, which makes an agent's steps machine code, and the base of the built-in learners."""
 
-import math
-import operator
+import functools
+import inspect
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from sg_agents.agent import AgentError, Seat, sees_joint_action
-from sg_core.arrays import Floats
-from sg_core.jit import entry_point
+from sg_agents.agent import AgentError, Seat
+from sg_agents.learners import batches, checks, faces
+from sg_agents.learners import state as stored
+from sg_core.arrays import Floats, Ints
+from sg_core.classes import compiled_class
+from sg_core.classes.binding import Class
+from sg_core.classes.code import function_of
 
-
-class Kernels(NamedTuple):
-    """What both loops call.
-
-    act(memory, state) returns the action. observe(memory, state, action, reward, outcome, joint) returns whether
-    `Learner.upkeep` is due. The outcome is the next state, or the number of states if the game has ended. `joint` is
-    a tuple of everyone's actions, and empty for a learner that does not see them.
-    """
-
-    memory: type
-    act: Callable[..., int]
-    observe: Callable[..., bool]
+Joint: TypeAlias = Any  # a tuple of everyone's actions; None for a learner that does not see them
 
 
 class Learner:
-    """A subclass sets the class attributes, builds `self.memory` from (seat, rng, parameters) and defines `policy`."""
+    """What every compiled agent can do. The decorator gives the last five methods to a class that lacks them.
+
+    `observe` may return True to ask for `upkeep()`, which runs in Python before the next step.
+    """
 
     name: ClassVar[str]
     sees: ClassVar[str]  # "nothing", "own", "joint" or "model"; each includes those before it
     games: ClassVar[tuple[str, ...]] = ("zero-sum", "team", "general")
     guarantee: ClassVar[str]
-    kernels: ClassVar[Kernels]
+    reports: str = "average"  # what `policy` is: the "average" of its play, or its "current" strategy
     slow: ClassVar[bool] = False  # whether a step costs as much as the whole model
     bytes_per_cell: ClassVar[int] = 0  # peak memory for each (state, joint action)
     bytes_per_transition: ClassVar[int] = 0  # and for each non-zero transition
 
-    by_memory: ClassVar[dict[type, type["Learner"]]] = {}
-    memory: Any
-
-    def __init_subclass__(cls) -> None:
-        if "kernels" in vars(cls):
-            Learner.by_memory[cls.kernels.memory] = cls
+    act: Callable[..., int]
+    observe: Callable[..., Any]
 
     def __init__(self, seat: Seat) -> None:
         if seat.kind not in self.games:
             raise AgentError(f"{self.name} is defined only for {' and '.join(self.games)} games; this is {seat.kind}.")
         self.seat = seat
 
-    def act(self, observation: Any) -> int:
-        return self._act(self.memory, self._state(observation))
-
-    def observe(
-        self,
-        observation: Any,
-        action: int,
-        reward: float,
-        next_observation: Any,
-        terminated: bool,
-        joint_action: Any = None,
-    ) -> None:
-        seat, state = self.seat, self._state(observation)
-        outcome = seat.num_states if terminated else self._state(next_observation)
-        joint = self._joint(joint_action) if self._sees_joint_action else ()
-        own = joint[seat.index] if joint else self._index("action", action, seat.num_actions)
-        if not seat.legal[state, own]:
-            raise AgentError(f"{self.name} was told of its action {own}, which is illegal in state {state}.")
-        if not math.isfinite(reward):
-            raise AgentError(f"{self.name} was given the reward {reward}; it must be finite.")
-        if self._observe(self.memory, state, own, reward, outcome, joint):
-            self.upkeep()
-
     def policy(self) -> Floats:
+        """[S, Ai]: the strategy by which the learner is judged; `reports` says which that is."""
         raise NotImplementedError
+
+    def current_policy(self) -> Floats:
+        """[S, Ai]: the strategy that it now plays, exploration included. Asking changes nothing."""
+        return self.policy()
 
     def values(self) -> Floats:
         """[S]: the learner's own estimate of its normalised values, NaN if it has none."""
         return np.full(self.seat.num_states, np.nan)
 
-    def upkeep(self) -> None:
-        """Work too slow for a step, or that allocates; it may replace `self.memory`."""
+    def frozen(self, seed: int | None = 0) -> "Learner":
+        """An agent for the same seat that plays this one's present `policy()` and learns nothing."""
+        from sg_agents.learners.fixed import freeze  # which is itself a learner
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Cached properties hold machine code, which is bound again when next needed."""
-        cached = {name for name in vars(self) if isinstance(getattr(type(self), name, None), cached_property)}
-        return {name: value for name, value in vars(self).items() if name not in cached}
+        return freeze(self, seed)
 
-    @cached_property
-    def _sees_joint_action(self) -> bool:
-        return sees_joint_action(self)
+    def act_many(self, observations: ArrayLike) -> Ints:
+        """[N]: an action for each of N states, given as [N] indices or [N, S] one-hot vectors."""
+        return batches.act_many(self, observations)
 
-    @cached_property
-    def _act(self) -> Callable[..., int]:
-        return entry_point(self.kernels.act, self.memory, 0)
+    def observe_many(
+        self,
+        observations: ArrayLike,
+        actions: ArrayLike,
+        rewards: ArrayLike,
+        next_observations: ArrayLike,
+        terminated: ArrayLike,
+        joint_actions: ArrayLike | None = None,
+    ) -> None:
+        """Learn from N steps in turn. `joint_actions` is [N, n]. If any step is refused, none is learned."""
+        batches.observe_many(self, observations, actions, rewards, next_observations, terminated, joint_actions)
 
-    @cached_property
-    def _observe(self) -> Callable[..., bool]:
-        joint = (0,) * len(self.seat.action_counts) if self._sees_joint_action else ()
-        return entry_point(self.kernels.observe, self.memory, 0, 0, 0.0, 0, joint)
+    def grow(self, num_states: int) -> None:
+        """Take on more states, in which every action is legal, and keep what has been learned."""
+        stored.grow(self, num_states)
 
-    def _state(self, observation: Any) -> int:
-        states = self.seat.num_states
-        if isinstance(observation, (list, tuple)):
-            observation = np.array(observation)
-        if not getattr(observation, "ndim", 0):
-            return self._index("state", observation, states)
-        if observation.shape == (states,):
-            hot = observation.nonzero()[0]
-            if len(hot) == 1 and observation[state := hot.item()] == 1:
-                return state
-        raise AgentError(f"{self.name} needs a state index or a one-hot vector of length {states}, not {observation}.")
+    def restrict(self, state: int, legal: ArrayLike) -> None:
+        """Be told a state's legal actions, [Ai] bools, before first acting there."""
+        stored.restrict(self, state, legal)
 
-    def _index(self, what: str, value: Any, count: int) -> int:
-        try:
-            if 0 <= (index := operator.index(value)) < count:
-                return index
-        except TypeError:
-            pass
-        raise AgentError(f"{self.name} was given the {what} {value!r}; it must be an integer from 0 to {count - 1}.")
 
-    def _joint(self, joint_action: Any) -> tuple[int, ...]:
-        counts = self.seat.action_counts
-        if joint_action is None:
-            raise AgentError(f"{self.name} needs the joint action and was not given it. mfp-blind learns without it.")
-        joint = tuple(joint_action.tolist() if type(joint_action) is np.ndarray else joint_action)
-        if len(joint) != len(counts):
-            raise AgentError(f"{self.name} needs a joint action of {len(counts)} integers, not {joint_action!r}.")
-        for action, count in zip(joint, counts):  # noqa: B905, as the keyword would double this loop's time
-            if type(action) is not int or not 0 <= action < count:
-                self._index("action", action, count)
-        return joint
+def compiled(cls: Class) -> Class:
+    """Compile an agent class's `act` and `observe`, and whatever they call; the rest stays plain Python.
+
+    The attributes that `__init__` sets may be numbers, NumPy arrays, tuples, strings, the `seat`, the `rng`, and parts:
+    objects of other compiled classes, which need no `act` or `observe`. In compiled code a state is an index and the
+    joint action a tuple. A bad index raises an IndexError, and code that cannot be compiled a CompileError.
+    """
+    if not isinstance(cls, type) or not cls.__dictoffset__:
+        raise AgentError(f"@compiled goes on a class with ordinary attributes, not on {cls!r}.")
+    compiled_class(cls)
+    act, observe = function_of(cls, "act"), function_of(cls, "observe")
+    if act and observe:
+        added = {"act": faces.act(act), "observe": faces.observe(observe), "__init__": _noting_the_seat(cls.__init__)}  # type: ignore[misc]
+        shared = {name: vars(Learner)[name] for name in ("frozen", "act_many", "observe_many", "grow", "restrict")}
+        for name, method in (added | {name: shared[name] for name in shared if not hasattr(cls, name)}).items():
+            setattr(cls, name, method)
+    return cls
+
+
+def _noting_the_seat(initialise: Any) -> Any:
+    """The seat is for checking the agent's input, and the parameters for building it again with more states."""
+    names = list(inspect.signature(initialise).parameters)[1:]
+
+    @functools.wraps(initialise)
+    def __init__(self: Any, *arguments: Any, **keywords: Any) -> None:
+        if "__seat__" not in vars(self):  # or else a subclass is calling
+            given = dict(zip(names, arguments, strict=False)) | keywords
+            self.seat = self.__seat__ = checks.sound_seat(given.get(names[0]) if names else None, type(self))
+            self.__arguments__ = {name: value for name, value in given.items() if name not in names[:2]}
+        initialise(self, *arguments, **keywords)
+
+    return __init__

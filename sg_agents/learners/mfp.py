@@ -15,18 +15,12 @@ fixed points are the paper's; but convergence is measured, not proved.
 """
 
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from sg_agents.agent import Seat
-from sg_agents.learners.learner import Kernels
-from sg_agents.learners.parts.beliefs import believe, locate, predict_others
-from sg_agents.learners.parts.planner import Planner, hasten_if_familiar, learn, new_planner, uncertainty
+from sg_agents.learners.learner import Joint, compiled
 from sg_agents.learners.parts.planning import PlanningLearner
-from sg_agents.learners.parts.play import adopt, count_visit, draw, is_stale
-from sg_core.arrays import Floats
-from sg_core.jit import hot
 from sg_core.regularisers import COUPLING, smooth_best_response
 
 _OPTIMISM = 0.4  # times the uncertainty / sqrt(samples): covers sampling error
@@ -40,69 +34,7 @@ _PATIENCE = 0.1  # times sqrt(n_s): the visits for which a response is kept,
 _FEW_JOINT_ACTIONS = 81  # and more with more joint actions than this, as it then costs more and is less sure
 
 
-class MfpMemory(NamedTuple):
-    planner: Planner
-    lagging: Floats  # [S, the opponent's actions]: a copy of the belief weights that trails them; empty unless zero-sum
-    patience: float
-
-
-@hot
-def act(memory: MfpMemory, state: int) -> int:
-    if is_stale(memory.planner.play, state):
-        predict_others(memory.planner.beliefs, state)
-        if len(memory.lagging):
-            _anticipate(memory, state)
-        _respond(memory.planner, state, memory.patience)
-    return draw(memory.planner.play, state)
-
-
-@hot
-def observe(memory: MfpMemory, state: int, action: int, reward: float, outcome: int, joint: Any) -> bool:
-    planner = memory.planner
-    visits = count_visit(planner.play, state)
-    believe(planner.beliefs, state, joint, visits**4 if planner.coupling > 0 else visits**2)
-    return learn(planner, locate(planner.beliefs, state, joint), reward, outcome, 1.0)
-
-
-@hot
-def _anticipate(memory: MfpMemory, state: int) -> None:
-    beliefs, lagging = memory.planner.beliefs, memory.lagging
-    lead, total = min(0.5, _LEAD / math.sqrt(memory.planner.play.states[state].visits)), 0.0
-    for other in range(len(beliefs.others)):
-        total += beliefs.weights[state, 1 - beliefs.own, other] - lagging[state, other]
-    for other in range(len(beliefs.others)):
-        latest = beliefs.weights[state, 1 - beliefs.own, other] - lagging[state, other]
-        beliefs.others[other] += lead * (latest / total - beliefs.others[other])
-        lagging[state, other] += _CATCH_UP * latest
-
-
-@hot
-def _respond(planner: Planner, state: int, patience: float) -> None:
-    """The paper's sbr against `beliefs.others`, with optimistic payoffs taken relative to the state's value."""
-    play, others, gauges = planner.play, planner.beliefs.others, planner.gauges[0]
-    visits, value = play.states[state].visits, planner.values[state]
-    optimism = _OPTIMISM * uncertainty(planner, visits)
-    persistence = _PERSISTENCE * max(gauges.spread, gauges.risk) * math.sqrt(visits) + _DOUBT * gauges.risk
-    stake = 0.0  # the largest variance of an action's payoff over what the others may do
-    for action in range(len(play.draft)):
-        mean, square, first = 0.0, 0.0, (state * len(play.draft) + action) * len(others)
-        for other in range(len(others)):
-            sums = planner.model.cells[np.uint64(first + other)]
-            payoff = 2 * (optimism + persistence)  # of an untried cell
-            if sums.weight > 0:
-                root = 1 / math.sqrt(sums.weight)
-                payoff = ((sums.reward + planner.discount * sums.future + persistence) * root + optimism) * root - value
-            mean += others[other] * payoff
-            square += others[other] * payoff * payoff
-        if play.legal[state, action]:
-            play.draft[action], stake = mean, max(stake, square - mean * mean)
-        else:
-            play.draft[action] = -np.inf
-    smooth_best_response(play.draft, max(gauges.temperature, _MIXING * math.sqrt(stake / visits)), planner.regulariser)
-    adopt(play, state, patience)
-    hasten_if_familiar(planner, state)
-
-
+@compiled
 class Mfp(PlanningLearner):
     """Model-free smooth fictitious play, with optimism and defaults that fit any reward scale.
 
@@ -114,17 +46,70 @@ class Mfp(PlanningLearner):
     name = "mfp"
     sees = "joint"
     guarantee = "The paper's fixed points; convergence in zero-sum and team games is measured, not proved."
-    kernels = Kernels(MfpMemory, act, observe)
     bytes_per_cell = 48
 
     def __init__(
         self, seat: Seat, rng: np.random.Generator, temperature: float | None = None, regulariser: str = "entropy"
     ) -> None:
-        super().__init__(seat)
-        zero_sum = seat.kind == "zero-sum"
-        planner = new_planner(
-            seat, rng, temperature, regulariser, coupling=COUPLING[seat.kind], curiosity=_CURIOSITY, eager=True
+        super().__init__(
+            seat, seat, rng, temperature, regulariser, coupling=COUPLING[seat.kind], curiosity=_CURIOSITY, eager=True
         )
-        lagging = np.zeros((seat.num_states * zero_sum, len(planner.beliefs.others)))
-        patience = _PATIENCE * max(1.0, math.prod(seat.action_counts) / _FEW_JOINT_ACTIONS) ** (1 / 3)
-        self.memory = MfpMemory(planner, lagging, patience)
+        # A copy of the belief weights about the opponent that trails them; empty unless zero-sum.
+        self.lagging = np.zeros((seat.num_states * (seat.kind == "zero-sum"), len(self.beliefs.others)))
+        self.patience = _PATIENCE * max(1.0, math.prod(seat.action_counts) / _FEW_JOINT_ACTIONS) ** (1 / 3)
+
+    def act(self, state: int) -> int:
+        if self.play.is_stale(state):
+            self.beliefs.predict_others(state)
+            if len(self.lagging):
+                self._anticipate(state)
+            self._respond(state)
+        return self.play.draw(state)
+
+    def observe(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool, joint_action: Joint
+    ) -> bool:
+        visits = self.play.count_visit(state)
+        self.beliefs.add(state, joint_action, visits**4 if self.coupling > 0 else visits**2)
+        return self.learn(
+            self.beliefs.locate(state, joint_action), reward, self.model.end if terminated else next_state, 1.0
+        )
+
+    def _anticipate(self, state: int) -> None:
+        beliefs, lagging = self.beliefs, self.lagging
+        lead, total = min(0.5, _LEAD / math.sqrt(self.play.states[state].visits)), 0.0
+        for other in range(len(beliefs.others)):
+            total += beliefs.weights[state, 1 - beliefs.own, other] - lagging[state, other]
+        for other in range(len(beliefs.others)):
+            latest = beliefs.weights[state, 1 - beliefs.own, other] - lagging[state, other]
+            beliefs.others[other] += lead * (latest / total - beliefs.others[other])
+            lagging[state, other] += _CATCH_UP * latest
+
+    def _respond(self, state: int) -> None:
+        """The paper's sbr against `beliefs.others`, with optimistic payoffs taken relative to the state's value."""
+        play, others = self.play, self.beliefs.others
+        visits, value = play.states[state].visits, self.state_values[state]
+        optimism = _OPTIMISM * self.uncertainty(visits)
+        persistence = _PERSISTENCE * max(self.spread, self.risk) * math.sqrt(visits) + _DOUBT * self.risk
+        stake = 0.0  # the largest variance of an action's payoff over what the others may do
+        for action in range(len(play.draft)):
+            mean, square, first = 0.0, 0.0, (state * len(play.draft) + action) * len(others)
+            for other in range(len(others)):
+                sums = self.model.cells[np.uint64(first + other)]
+                payoff = 2 * (optimism + persistence)  # of an untried cell
+                if sums.weight > 0:
+                    root = 1 / math.sqrt(sums.weight)
+                    payoff = (
+                        (sums.reward + self.discount * sums.future + persistence) * root + optimism
+                    ) * root - value
+                mean += others[other] * payoff
+                square += others[other] * payoff * payoff
+            if play.legal[state, action]:
+                play.draft[action], stake = mean, max(stake, square - mean * mean)
+            else:
+                play.draft[action] = -np.inf
+        smooth_best_response(
+            play.draft, max(self.temperature, _MIXING * math.sqrt(stake / visits)), self.regulariser_number
+        )
+        play.adopt(state, self.patience)
+        self.hasten_if_familiar(state)

@@ -13,117 +13,21 @@ code keeps u / (1 - discount), and keeps the three running means as sums.
 """
 
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from sg_agents.agent import AgentError, Seat
-from sg_agents.learners.learner import Kernels
-from sg_agents.learners.parts.beliefs import Beliefs, believe, locate, new_beliefs, predict_others, regularisation
-from sg_agents.learners.parts.model import Model, new_model, record, recount_futures, with_room
-from sg_agents.learners.parts.play import Play, adopt, count_visit, draw, new_play
+from sg_agents.learners.learner import Joint, compiled
+from sg_agents.learners.parts.beliefs import Beliefs
+from sg_agents.learners.parts.model import Model
+from sg_agents.learners.parts.play import Play
 from sg_agents.learners.parts.smooth import SmoothLearner
-from sg_core.arrays import Floats
+from sg_core.discounting import value_unit
 from sg_core.errors import positive_number
-from sg_core.jit import entry_point, hot, rare
 from sg_core.regularisers import COUPLING, regulariser_number, smooth_best_response
 
 
-class PaperMemory(NamedTuple):
-    play: Play
-    beliefs: Beliefs  # x
-    model: Model  # r^ and P^
-    values: Floats  # [S + 1]: u / (1 - discount), then 0 for a game that has ended
-    payoffs: Floats  # [S, Ai]: f^ of each own action against x, over (1 - discount)
-    smoothing: Floats  # [S]: temperature * h(x)
-    steps: Floats  # [1]: n
-    learns_model: bool
-    discount: float
-    temperature: float
-    beta: float
-    coupling: float
-    regulariser: int
-
-
-@hot
-def act(memory: PaperMemory, state: int) -> int:
-    """The line for the action."""
-    play = memory.play
-    for action in range(len(play.draft)):
-        play.draft[action] = memory.payoffs[state, action] if play.legal[state, action] else -np.inf
-    smooth_best_response(play.draft, memory.temperature, memory.regulariser)
-    adopt(play, state, 0.0)
-    return draw(play, state)
-
-
-@rare
-def observe(memory: PaperMemory, state: int, action: int, reward: float, outcome: int, joint: Any) -> bool:
-    update_values(memory)
-    update_beliefs(memory, state, joint)
-    full = memory.learns_model and update_reward_and_transition_estimates(memory, state, joint, reward, outcome)
-    refresh_payoffs(memory)
-    return full
-
-
-@hot
-def update_values(memory: PaperMemory) -> None:
-    """The line for u."""
-    memory.steps[0] += 1
-    step, own = min(1.0, memory.beta / memory.steps[0]), memory.beliefs.own
-    for state in range(len(memory.payoffs)):
-        payoff, total = 0.0, 0.0
-        for action in range(memory.payoffs.shape[1]):
-            payoff += memory.beliefs.weights[state, own, action] * memory.payoffs[state, action]
-            total += memory.beliefs.weights[state, own, action]
-        memory.values[state] += step * (payoff / total + memory.smoothing[state] - memory.values[state])
-
-
-@hot
-def update_beliefs(memory: PaperMemory, state: int, joint: Any) -> None:
-    """The line for x. The first visit has step 1, which wipes out the uniform start."""
-    beliefs = memory.beliefs
-    if count_visit(memory.play, state) == 1:
-        for player in range(len(joint)):
-            for action in range(beliefs.action_counts[player]):
-                beliefs.weights[state, player, action] = 0.0
-    believe(beliefs, state, joint, 1.0)
-    _refresh_smoothing(memory, state)
-
-
-@rare
-def _refresh_smoothing(memory: PaperMemory, state: int) -> None:
-    own = memory.beliefs.weights[state, memory.beliefs.own]
-    h = regularisation(memory.beliefs, state, own, memory.coupling, memory.regulariser)
-    memory.smoothing[state] = memory.temperature * h
-
-
-@hot
-def update_reward_and_transition_estimates(
-    memory: PaperMemory, state: int, joint: Any, reward: float, outcome: int
-) -> bool:
-    """The lines for r^ and P^."""
-    return record(memory.model, locate(memory.beliefs, state, joint), reward, outcome, 1.0)
-
-
-@rare
-def refresh_payoffs(memory: PaperMemory) -> None:
-    """Work out f^ for the present x, u, r^ and P^."""
-    (states, actions), others = memory.payoffs.shape, memory.beliefs.others
-    recount_futures(memory.model, memory.values)
-    untried = 0.0
-    for state in range(states):
-        untried += memory.discount * memory.values[state] / states
-    for state in range(states):
-        predict_others(memory.beliefs, state)
-        for action in range(actions):
-            payoff = 0.0
-            for other in range(len(others)):
-                sums = memory.model.cells[np.uint64((state * actions + action) * len(others) + other)]
-                cell = (sums.reward + memory.discount * sums.future) / sums.weight if sums.weight > 0 else untried
-                payoff += others[other] * cell
-            memory.payoffs[state, action] = payoff
-
-
+@compiled
 class MfpPaper(SmoothLearner):
     """MFP exactly as printed, for study. A step costs as much as the whole model.
 
@@ -136,7 +40,6 @@ class MfpPaper(SmoothLearner):
     name = "mfp-paper"
     sees = "joint"
     guarantee = "Theorems 3.1 (team) and 3.2 (zero-sum, to within a multiple of beta), in ergodic games."
-    kernels = Kernels(PaperMemory, act, observe)
     slow = True
     bytes_per_cell = 32
 
@@ -149,30 +52,88 @@ class MfpPaper(SmoothLearner):
         regulariser: str = "entropy",
     ) -> None:
         super().__init__(seat)
-        beliefs = new_beliefs(seat)
+        self.play, self.beliefs = Play(seat, rng), Beliefs(seat)
         for player, count in enumerate(seat.action_counts):
-            beliefs.weights[:, player, :count] = seat.legal if player == seat.index else 1.0
-        self.memory = PaperMemory(
-            play=new_play(seat, rng),
-            beliefs=beliefs,
-            model=new_model(seat.num_states * math.prod(seat.action_counts), seat.num_states + 1),
-            values=np.zeros(seat.num_states + 1),
-            payoffs=np.zeros(seat.legal.shape),
-            smoothing=np.zeros(seat.num_states),
-            steps=np.zeros(1),
-            learns_model=True,
-            discount=seat.discount,
-            temperature=positive_number("temperature", temperature, AgentError),
-            beta=2 / (1 - seat.discount) if beta is None else positive_number("beta", beta, AgentError),
-            coupling=COUPLING[seat.kind],
-            regulariser=regulariser_number(regulariser),
-        )
-        refresh_smoothing = entry_point(_refresh_smoothing, self.memory, 0)
+            self.beliefs.weights[:, player, :count] = seat.legal if player == seat.index else 1.0
+        self.model, self.learns_model = Model(seat.num_states * math.prod(seat.action_counts), seat.num_states), True
+        self.state_values = np.zeros(seat.num_states + 1)  # u / (1 - discount), then 0 for a game that has ended
+        self.payoffs: np.ndarray = np.zeros(seat.legal.shape)  # f^ of each own action against x, over (1 - discount)
+        self.smoothing = np.zeros(seat.num_states)  # temperature * h(x)
+        self.steps, self.discount, self.coupling = 0, float(seat.discount), COUPLING[seat.kind]
+        self.temperature = positive_number("temperature", temperature, AgentError)
+        self.beta = 2 / value_unit(seat.discount) if beta is None else positive_number("beta", beta, AgentError)
+        self.regulariser_number = regulariser_number(regulariser)
         for state in range(seat.num_states):
-            refresh_smoothing(self.memory, state)
+            self._refresh_smoothing(state)
 
     def upkeep(self) -> None:
-        self.memory = self.memory._replace(model=with_room(self.memory.model))
+        self.model.make_room()
 
-    def values(self) -> Floats:
-        return (1 - self.seat.discount) * self.memory.values[:-1]
+    def values(self) -> np.ndarray:
+        return value_unit(self.discount) * self.state_values[:-1]
+
+    def act(self, state: int) -> int:
+        """The line for the action."""
+        play = self.play
+        for action in range(len(play.draft)):
+            play.draft[action] = self.payoffs[state, action] if play.legal[state, action] else -np.inf
+        smooth_best_response(play.draft, self.temperature, self.regulariser_number)
+        play.adopt(state, 0.0)
+        return play.draw(state)
+
+    def observe(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool, joint_action: Joint
+    ) -> bool:
+        self.update_values()
+        self.update_beliefs(state, joint_action)
+        outcome = self.model.end if terminated else next_state
+        full = self.learns_model and self.update_reward_and_transition_estimates(state, joint_action, reward, outcome)
+        self.refresh_payoffs()
+        return full
+
+    def update_values(self) -> None:
+        """The line for u."""
+        self.steps += 1
+        step, own = min(1.0, self.beta / self.steps), self.beliefs.own
+        for state in range(len(self.payoffs)):
+            payoff, total = 0.0, 0.0
+            for action in range(self.payoffs.shape[1]):
+                payoff += self.beliefs.weights[state, own, action] * self.payoffs[state, action]
+                total += self.beliefs.weights[state, own, action]
+            self.state_values[state] += step * (payoff / total + self.smoothing[state] - self.state_values[state])
+
+    def update_beliefs(self, state: int, joint: Joint) -> None:
+        """The line for x. The first visit has step 1, which wipes out the uniform start."""
+        beliefs = self.beliefs
+        if self.play.count_visit(state) == 1:
+            for player in range(len(joint)):
+                for action in range(beliefs.action_counts[player]):
+                    beliefs.weights[state, player, action] = 0.0
+        beliefs.add(state, joint, 1.0)
+        self._refresh_smoothing(state)
+
+    def _refresh_smoothing(self, state: int) -> None:
+        own = self.beliefs.weights[state, self.beliefs.own]
+        h = self.beliefs.regularisation(state, own, self.coupling, self.regulariser_number)
+        self.smoothing[state] = self.temperature * h
+
+    def update_reward_and_transition_estimates(self, state: int, joint: Joint, reward: float, outcome: int) -> bool:
+        """The lines for r^ and P^."""
+        return self.model.record(self.beliefs.locate(state, joint), reward, outcome, 1.0)
+
+    def refresh_payoffs(self) -> None:
+        """Work out f^ for the present x, u, r^ and P^."""
+        (states, actions), others = self.payoffs.shape, self.beliefs.others
+        self.model.recount_futures(self.state_values)
+        untried = 0.0
+        for state in range(states):
+            untried += self.discount * self.state_values[state] / states
+        for state in range(states):
+            self.beliefs.predict_others(state)
+            for action in range(actions):
+                payoff = 0.0
+                for other in range(len(others)):
+                    sums = self.model.cells[np.uint64((state * actions + action) * len(others) + other)]
+                    cell = (sums.reward + self.discount * sums.future) / sums.weight if sums.weight > 0 else untried
+                    payoff += others[other] * cell
+                self.payoffs[state, action] = payoff

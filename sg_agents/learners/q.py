@@ -1,75 +1,23 @@
 """`q`: independent Q-learning (Watkins 1989), which treats the other players as part of the environment."""
 
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from sg_agents.agent import AgentError, Seat
-from sg_agents.learners.learner import Kernels
-from sg_agents.learners.parts.play import adopt, count_visit, draw
-from sg_agents.learners.parts.qtable import (
-    WARM_UP,
-    QTable,
-    TableLearner,
-    draft_action_values,
-    greedy_action,
-    own_action_table,
-    share,
-    update,
-)
+from sg_agents.learners.learner import Joint, compiled
+from sg_agents.learners.parts.qtable import WARM_UP, TableLearner, share
 from sg_core.arrays import Floats
 from sg_core.errors import positive_number, real_number, unknown
-from sg_core.jit import hot
 from sg_core.regularisers import ENTROPY, smooth_best_response, smooth_best_responses
 from sg_core.streams import uniform
 
 _FADING_EXPLORATION = 4.0
-_REPORTS = ("greedy", "average")
+_REPORTS = {"greedy": "current", "average": "average"}
 
 
-class QMemory(NamedTuple):
-    table: QTable
-    greedy: NDArray[np.int32]  # [S]; -1 where actions tie
-    steady_steps: NDArray[np.int64]  # [1]
-    exploration: Floats  # [1]: the chance of a uniform action, or its factor over sqrt(n_s) if `fades`
-    fades: bool
-    retention: float  # exp(-decay)
-    temperature: float  # 0 for epsilon-greedy
-
-
-@hot
-def act(memory: QMemory, state: int) -> int:
-    play, exploration = memory.table.play, memory.exploration[0]
-    if memory.temperature == 0:
-        point = uniform(play.stream)
-        if point * point * (play.states[state].visits if memory.fades else 1.0) < exploration * exploration:
-            for action in range(len(play.draft)):
-                play.draft[action] = play.legal[state, action]
-            adopt(play, state, 0.0)
-            return draw(play, state)
-        if memory.greedy[state] >= 0:
-            return memory.greedy[state]
-    draft_action_values(memory.table, state)
-    smooth_best_response(play.draft, memory.temperature, ENTROPY)
-    adopt(play, state, 0.0)
-    return draw(play, state)
-
-
-@hot
-def observe(memory: QMemory, state: int, action: int, reward: float, outcome: int, joint: Any) -> bool:
-    table = memory.table
-    table.strategy[state, action] += count_visit(table.play, state)
-    update(table, np.uint64(state * len(table.play.draft) + action), reward, outcome)
-    greedy = greedy_action(table, state)
-    memory.steady_steps[0] = (memory.steady_steps[0] + 1) * (greedy == memory.greedy[state])
-    memory.greedy[state] = greedy
-    if memory.retention < 1 and memory.exploration[0] > 1e-100:  # subnormal numbers are slow
-        memory.exploration[0] *= memory.retention
-    return False
-
-
+@compiled
 class Q(TableLearner):
     """Independent Q-learning, epsilon-greedy or Boltzmann.
 
@@ -86,7 +34,6 @@ class Q(TableLearner):
     name = "q"
     sees = "own"
     guarantee = "Optimal with one player or against fixed opponents; none against other learners."
-    kernels = Kernels(QMemory, act, observe)
 
     def __init__(
         self,
@@ -100,38 +47,65 @@ class Q(TableLearner):
         initial: ArrayLike | None = None,
         report: str | None = None,
     ) -> None:
-        super().__init__(seat)
-        self.report = report or ("average" if seat.kind == "zero-sum" else "greedy")
-        if self.report not in _REPORTS:
+        super().__init__(seat, rng, seat.num_actions, horizon)
+        if report not in (None, *_REPORTS):
             raise AgentError(unknown("report", report, _REPORTS))
+        self.reports = _REPORTS[report or ("average" if seat.kind == "zero-sum" else "greedy")]
         first = np.asarray(0.0 if initial is None else initial)
         if first.dtype.kind not in "iuf" or first.shape not in ((), seat.legal.shape) or not np.isfinite(first).all():
             raise AgentError(f"initial must be a finite number or a table of shape {seat.legal.shape}.")
-        table = own_action_table(seat, rng, horizon, step, first)
+        self.start_from(first)
         if initial is not None:
-            table.gauges["steps"] = WARM_UP  # so the origin stays at 0
-        self.memory = QMemory(
-            table=table,
-            greedy=np.full(seat.num_states, -1, np.int32),
-            steady_steps=np.zeros(1, np.int64),
-            exploration=np.array([_FADING_EXPLORATION if explore is None else share("explore", explore)]),
-            fades=explore is None,
-            retention=math.exp(-real_number("decay", decay, error=AgentError)),
-            temperature=0.0 if temperature is None else positive_number("temperature", temperature, AgentError),
-        )
+            self.warmth = WARM_UP  # so the origin stays at 0
+        if step is not None:
+            self.step = share("step", positive_number("step", step, AgentError))
+        self.greedy = np.full(seat.num_states, -1, np.int32)  # -1 where actions tie
+        self.steady_steps = 0  # for which no state's greedy action has changed, a common test of convergence
+        self.fades = explore is None  # if so, the chance of a uniform action is the exploration over sqrt(n_s)
+        self.exploration = _FADING_EXPLORATION if explore is None else share("explore", explore)
+        self.retention = math.exp(-real_number("decay", decay, error=AgentError))
+        self.temperature = 0.0 if temperature is None else positive_number("temperature", temperature, AgentError)
 
-    @property
-    def steady_steps(self) -> int:
-        """For how many steps no state's greedy action has changed, a common test of convergence."""
-        return int(self.memory.steady_steps[0])
+    def act(self, state: int) -> int:
+        play = self.play
+        if self.temperature == 0:
+            point = uniform(play.stream)
+            if point * point * (play.states[state].visits if self.fades else 1.0) < self.exploration * self.exploration:
+                for action in range(len(play.draft)):
+                    play.draft[action] = play.legal[state, action]
+                play.adopt(state, 0.0)
+                return play.draw(state)
+            if self.greedy[state] >= 0:
+                return self.greedy[state]
+        self.draft_action_values(state)
+        smooth_best_response(play.draft, self.temperature, ENTROPY)
+        play.adopt(state, 0.0)
+        return play.draw(state)
+
+    def observe(
+        self, state: int, action: int, reward: float, next_state: int, terminated: bool, joint_action: Joint
+    ) -> None:
+        self.strategy[state, action] += self.play.count_visit(state)
+        self.update(self.own_cell(state, action), reward, next_state, terminated)
+        greedy = self.greedy_action(state)
+        self.steady_steps = (self.steady_steps + 1) * (greedy == self.greedy[state])
+        self.greedy[state] = greedy
+        if self.retention < 1 and self.exploration > 1e-100:  # subnormal numbers are slow
+            self.exploration *= self.retention
 
     def action_values(self) -> Floats:
         """[S, Ai]: Q as plain discounted sums, -inf for illegal actions."""
-        table = self.memory.table
-        q = table.cells["q"].reshape(self.seat.legal.shape) + table.gauges["origin"] / (1 - table.discount)
-        return np.where(self.seat.legal, q, -np.inf)
+        return np.where(self.seat.legal, self.cells["q"].reshape(self.seat.legal.shape) - self.end_value, -np.inf)
 
     def policy(self) -> Floats:
-        if self.report == "average":
+        if self.reports == "average":
             return super().policy()
         return smooth_best_responses(self.action_values(), 0.0, ENTROPY)[0]
+
+    def current_policy(self) -> Floats:
+        responses = smooth_best_responses(self.action_values(), self.temperature, ENTROPY)[0]
+        if self.temperature:
+            return responses
+        visits = self.play.states["visits"][:, None] if self.fades else 1.0
+        chance = np.minimum(self.exploration / np.sqrt(np.maximum(visits, 1.0)), 1.0)
+        return responses + chance * (self.seat.uniform() - responses)

@@ -3,11 +3,12 @@
 import numpy as np
 
 from sg_agents.agent import AgentError, Seat
-from sg_agents.learners.mfp_paper import MfpPaper, refresh_payoffs
+from sg_agents.learners.learner import compiled
+from sg_agents.learners.mfp_paper import MfpPaper
 from sg_agents.learners.parts.beliefs import in_own_layout
-from sg_agents.learners.parts.model import known_model
 
 
+@compiled
 class Sfp(MfpPaper):
     """Smooth fictitious play with the known model. A step costs as much as the whole model.
 
@@ -34,6 +35,6 @@ class Sfp(MfpPaper):
         if temperature is None:
             temperature = 0.01 * (float(seat.model.rewards.std(where=seat.model.legal)) or 1.0)
         super().__init__(seat, rng, temperature, beta, regulariser)
-        model = known_model(in_own_layout(seat), seat.model.rewards.ravel(), seat.model.transitions)
-        self.memory = self.memory._replace(model=model, learns_model=False)
-        refresh_payoffs(self.memory)
+        self.model.know(in_own_layout(seat), seat.model.rewards.ravel(), seat.model.transitions)
+        self.learns_model = False
+        self.refresh_payoffs()

@@ -1,70 +1,82 @@
-"""Calling every seat's kernels from compiled code.
+"""Calling every seat's methods from compiled code.
 
-A line-up is a tuple of learners' memories, each of its own type. These two functions write out one call per seat at
-compile time, so any mix of learners runs with no dispatch left in the loop.
+A line-up is a tuple of compiled agents, each of its own type. These two functions write out one call per seat at
+compile time, so any mix of agents runs with no dispatch left in the loop.
 """
 
 from typing import Any
 
-import numba
 from numba import types
+from numba.core.errors import TypingError
 from numba.extending import intrinsic
 
-from sg_agents.agent import sees_joint_action
-from sg_agents.learners.learner import Learner
-
-_NOTHING = types.Tuple(())
-
-
-def _call(context: Any, builder: Any, kernel: Any, result: Any, *arguments: tuple[Any, Any]) -> Any:
-    """Emit a call to a kernel; each argument is a (type, value) pair."""
-    kinds, values = zip(*arguments, strict=True)
-    function = numba.typeof(kernel)
-    signature = context.typing_context.resolve_function_type(function, kinds, {})
-    return context.cast(
-        builder, context.get_function(function, signature)(builder, values), signature.return_type, result
-    )
+from sg_agents.learners.checks import is_told_joint_action
+from sg_core import jit
+from sg_core.classes.code import function_of
+from sg_core.classes.lowering import call
 
 
-@intrinsic
-def act_all(context: Any, lineup: Any, state: Any) -> Any:
-    """The joint action, as a tuple."""
-
+def _emit_acts(context: Any, lineup: Any, state: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        memories, state = arguments
+        agents, state = arguments
         actions = []
-        for seat, memory in enumerate(lineup):
-            act = Learner.by_memory[memory.instance_class].kernels.act
-            own = memory, builder.extract_value(memories, seat)
-            actions.append(_call(context, builder, act, types.int64, own, (types.int64, state)))
+        for seat, agent in enumerate(lineup):
+            own = agent, builder.extract_value(agents, seat)
+            kind, action = call(context, builder, function_of(agent.cls, "act"), own, (types.int64, state))
+            if not isinstance(kind, types.Integer):
+                raise TypingError(f"act must return an integer on every path, not {kind}.")
+            actions.append(context.cast(builder, action, kind, types.int64))
         return context.make_tuple(builder, signature.return_type, actions)
 
     return types.UniTuple(types.int64, len(lineup))(lineup, types.int64), generate
 
 
-@intrinsic
-def observe_all(context: Any, lineup: Any, state: Any, joint: Any, rewards: Any, outcome: Any) -> Any:
-    """Tell each seat its own reward, and the joint action only if it sees it. Bit i is set if seat i needs upkeep."""
-
+def _emit_observations(
+    context: Any, lineup: Any, state: Any, joint: Any, rewards: Any, next_state: Any, terminated: Any, shown: Any
+) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        memories, state, actions, paid, outcome = arguments
+        agents, state, actions, paid, next_state, terminated, _ = arguments
         paid = context.make_array(rewards)(context, builder, paid).data
         due = context.get_constant(types.int64, 0)
-        for seat, memory in enumerate(lineup):
-            learner, index = Learner.by_memory[memory.instance_class], context.get_constant(types.int64, seat)
-            flag = _call(
+        for seat, agent in enumerate(lineup):
+            index, told = context.get_constant(types.int64, seat), is_told_joint_action(agent.cls, shown != types.none)
+            kind, answer = call(
                 context,
                 builder,
-                learner.kernels.observe,
-                types.int64,
-                (memory, builder.extract_value(memories, seat)),
+                function_of(agent.cls, "observe"),
+                (agent, builder.extract_value(agents, seat)),
                 (types.int64, state),
                 (types.int64, builder.extract_value(actions, seat)),
                 (types.float64, builder.load(builder.gep(paid, [index]))),
-                (types.int64, outcome),
-                (joint, actions) if sees_joint_action(learner) else (_NOTHING, context.get_constant_undef(_NOTHING)),
+                (types.int64, next_state),
+                (types.boolean, terminated),
+                (joint, actions) if told else (types.none, context.get_dummy_value()),
             )
-            due = builder.or_(due, builder.shl(flag, index))
+            if kind != types.none:
+                asks = builder.zext(context.is_true(builder, kind, answer), due.type)
+                due = builder.or_(due, builder.shl(asks, index))
         return due
 
-    return types.int64(lineup, types.int64, joint, rewards, types.int64), generate
+    return types.int64(lineup, types.int64, joint, rewards, types.int64, types.boolean, shown), generate
+
+
+def act_all(lineup: Any, state: int) -> tuple[int, ...]:
+    """The joint action."""
+    return tuple(int(agent.act.written(agent, state)) for agent in lineup)
+
+
+def observe_all(
+    lineup: Any, state: int, joint: Any, rewards: Any, next_state: int, terminated: bool, shown: Any
+) -> int:
+    """Tell each seat its own reward, and the joint action only if it sees it. Bit i is set if seat i needs upkeep."""
+    due = 0
+    for seat, agent in enumerate(lineup):
+        seen = joint if is_told_joint_action(agent, shown is not None) else None
+        due |= (
+            bool(agent.observe.written(agent, state, joint[seat], rewards[seat], next_state, terminated, seen)) << seat
+        )
+    return due
+
+
+if not jit.DISABLED:
+    act_all, observe_all = intrinsic(_emit_acts), intrinsic(_emit_observations)

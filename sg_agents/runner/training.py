@@ -12,9 +12,8 @@ import numpy as np
 
 import sg_env
 from sg_agents.agent import Agent
-from sg_agents.learners import LEARNERS
 from sg_agents.runner import history
-from sg_agents.runner.compiled_loop import CompiledLoop
+from sg_agents.runner.compiled_loop import CompiledLoop, can_compile
 from sg_agents.runner.python_loop import PythonLoop
 from sg_agents.runner.readings import read_policy, read_values
 from sg_agents.runner.seating import build, check_memory, seats_of
@@ -106,8 +105,8 @@ class Training:
         specs = line_up(agents, game.num_players)
         check_memory(game, specs)
         self.agents = build(specs, seats_of(game, specs), self.seed, hide_actions)
-        if all(type(agent) in LEARNERS.values() for agent in self.agents):  # a subclass may override act or observe
-            self.loop = CompiledLoop(game, self.agents, noise, max_cycles, self.seed)
+        if can_compile(self.agents):
+            self.loop = CompiledLoop(game, self.agents, noise, max_cycles, self.seed, hide_actions=hide_actions)
         else:
             env = sg_env.parallel_env(game, noise, max_cycles, observation="index", hide_actions=hide_actions)
             self.loop = PythonLoop(env, dict(zip(env.possible_agents, self.agents, strict=True)), self.seed)
@@ -123,7 +122,7 @@ class Training:
 
     def default_steps(self) -> int:
         """Enough for some fifty samples of each cell, and at least a fraction of a second's work."""
-        quick = self.compiled and not any(agent.slow for agent in self.agents)
+        quick = self.compiled and not any(getattr(agent, "slow", False) for agent in self.agents)
         return max(10**7, 50 * self.game.num_cells) if quick else 10**6
 
     def advance(self, until: int, seconds: float = np.inf, callback: Callback | None = None) -> bool:

@@ -47,7 +47,7 @@ def test_both_loops_give_one_policy_however_often_it_is_evaluated(name):
 def test_both_loops_agree_on_a_mixed_line_up_of_three_whose_model_has_to_grow():
     game, agents = random_game(2, states=30, actions=(2, 3, 2)), ["mfp", "q", "mfp-blind"]
     run = sg_agents.train(game, agents, 6000, 0, 0.3, max_cycles=None)
-    assert len(run.agents[0].parts.model.edges) > 1024
+    assert len(run.agents[0].model.edges) > 1024
     assert_same(run.policy, python_loop_policy(game, agents, 6000, 0, noise=0.3, max_cycles=None))
 
 
@@ -118,9 +118,8 @@ def test_play_ignores_the_rewards_units_and_origin(name, scale, shift):
 
 @learning
 def test_ties_do_not_favour_the_first_action(name):
-    game = sg_env.StochasticGame(
-        np.ones((1, 2, 2, 2)) * ([1, 1] if name == "friend-q" else [0, 1]), np.ones((1, 2, 2, 1)), 0
-    )
+    rewards = np.ones((1, 2, 2, 2)) if name == "friend-q" else np.ones((1, 2, 1, 1)) * [[1, -1], [0, 0]]
+    game = sg_env.StochasticGame(rewards, np.ones((1, 2, 2, 1)), 0)
     first = np.mean([sg_agents.train(game, name, 300, seed, evaluate_at=[]).policy[0][0, 0] for seed in range(40)])
     assert first == 1 if name == "friend-q" else 0.25 < first < 0.75
 

@@ -1,62 +1,19 @@
 """What the Q-learning baselines share: a table of action values, its update, and exploration."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 from numpy.typing import ArrayLike
 
 from sg_agents.agent import AgentError, Seat
 from sg_agents.learners.learner import Learner
-from sg_agents.learners.parts.play import Play, adopt_exploring, draw, frequencies, new_play
-from sg_core.arrays import Floats, Records
-from sg_core.errors import positive_number, real_number
-from sg_core.jit import hot
+from sg_agents.learners.parts.play import Play, frequencies
+from sg_core.arrays import Floats
+from sg_core.discounting import value_unit
+from sg_core.errors import real_number
+from sg_core.records import records
 
-_CELL = np.dtype([("q", np.float64), ("count", np.float64)])
-_GAUGES = np.dtype([("origin", np.float64), ("steps", np.float64)])
 ILLEGAL = -1e300  # an illegal action's Q: finite, so that a chance of 0 times it is 0
-WARM_UP = 100.0
+WARM_UP = 100
 PATIENCE = 0.1  # of the learners over joint actions, which value a state again only after a stretch of visits
-
-
-class QTable(NamedTuple):
-    """Values are plain discounted sums of rewards less an origin, the mean of the first `WARM_UP` rewards.
-
-    So the table starts at the right level wherever the rewards lie.
-    """
-
-    play: Play
-    cells: Records  # [S * width]
-    values: Floats  # [S + 1]; the last is for a game that has ended
-    strategy: Floats  # [S, Ai]: weights of the policy that the learner reports
-    gauges: Records  # [1]
-    discount: float
-    horizon: float  # H in the step (H + 1) / (H + count)
-    step: float  # a constant step instead, if above 0
-
-
-def new_table(
-    seat: Seat, rng: np.random.Generator, width: int, horizon: float = 0.0, step: float | None = None
-) -> QTable:
-    return QTable(
-        play=new_play(seat, rng),
-        cells=np.zeros(seat.num_states * width, _CELL),
-        values=np.zeros(seat.num_states + 1),
-        strategy=np.zeros(seat.legal.shape),
-        gauges=np.zeros(1, _GAUGES),
-        discount=seat.discount,
-        horizon=real_number("horizon", horizon, error=AgentError) / (1 - seat.discount),
-        step=0.0 if step is None else share("step", positive_number("step", step, AgentError)),
-    )
-
-
-def own_action_table(
-    seat: Seat, rng: np.random.Generator, horizon: float, step: float | None = None, initial: ArrayLike = 0.0
-) -> QTable:
-    table = new_table(seat, rng, seat.num_actions, horizon, step)
-    q = np.where(seat.legal, initial, ILLEGAL)
-    table.cells["q"], table.values[:-1] = q.ravel(), q.max(axis=1)
-    return table
 
 
 def share(name: str, value: float) -> float:
@@ -64,69 +21,84 @@ def share(name: str, value: float) -> float:
 
 
 class TableLearner(Learner):
-    """A learner whose memory has a `table`."""
+    """A learner with `width` action values in each state.
+
+    They are plain discounted sums of rewards less an origin, the mean of the first `WARM_UP` rewards, so the table
+    starts at the right level wherever the rewards lie. A cell's step is (H + 1) / (H + count), where H is `horizon`
+    times the steps that a value looks ahead: 1 / (1 - discount), or at discount 1 the mean length of a game so far.
+    """
+
+    def __init__(self, seat: Seat, rng: np.random.Generator, width: int, horizon: float) -> None:
+        super().__init__(seat)
+        self.play = Play(seat, rng)
+        self.cells = records(seat.num_states * width, q=float, count=float)
+        self.state_values, self.end_value = np.zeros(seat.num_states), 0.0
+        self.strategy = np.zeros(seat.legal.shape)  # weights of the policy that it reports
+        self.discount, self.origin, self.warmth = float(seat.discount), 0.0, WARM_UP * (seat.discount == 1)
+        self.horizon = real_number("horizon", horizon, error=AgentError)
+        self.reach, self.least_reach = self.horizon / value_unit(seat.discount), 0.0  # H
+        self.steps, self.endings = 0, 0  # counted only at discount 1
+        self.step = 0.0  # a constant step instead, if above 0
+
+    def start_from(self, initial: ArrayLike) -> None:
+        """For a table over own actions: set the first Q."""
+        q = np.where(self.seat.legal, initial, ILLEGAL)
+        self.cells["q"], self.state_values[:] = q.ravel(), q.max(axis=1)
+
+    def act(self, state: int) -> int:
+        return self.play.draw(state)
 
     def policy(self) -> Floats:
-        return frequencies(self.memory.table.strategy, self.seat)
+        return frequencies(self.strategy, self.seat)
+
+    def current_policy(self) -> Floats:
+        return self.play.strategy()
 
     def values(self) -> Floats:
-        table = self.memory.table
-        return table.gauges["origin"] + (1 - table.discount) * table.values[:-1]
+        return self.origin + value_unit(self.discount) * self.state_values
 
+    def target(self, reward: float, next_state: int, terminated: bool) -> float:
+        """The reward plus the discounted value of what follows. Call it once a step."""
+        if self.warmth < WARM_UP:
+            self.warmth += 1
+            self.origin += (reward - self.origin) / self.warmth
+            self.end_value = -self.origin / (1 - self.discount)
+        if self.discount == 1:
+            self.steps, self.endings = self.steps + 1, self.endings + terminated
+            self.reach = max(self.least_reach, self.horizon * self.steps / (self.endings + 1))
+        return reward - self.origin + self.discount * (self.end_value if terminated else self.state_values[next_state])
 
-@hot
-def act(memory: Any, state: int) -> int:
-    """The kernel of a learner that sets its mixed action when it observes."""
-    return draw(memory.table.play, state)
+    def update(self, index: np.uint64, reward: float, next_state: int, terminated: bool) -> None:
+        """Q-learning's update of one cell."""
+        cell = self.cells[index]
+        step = self.step if self.step > 0 else (self.reach + 1) / (self.reach + 1 + cell.count)
+        cell.count += self.warmth >= WARM_UP  # a sample from before the origin has settled is overwritten
+        cell.q += step * (self.target(reward, next_state, terminated) - cell.q)
 
+    def own_cell(self, state: int, action: int) -> np.uint64:
+        """For a table over own actions: a cell's index. It is unsigned, which spares Numba a sign check."""
+        return np.uint64(state * len(self.play.draft) + action)
 
-@hot
-def target(table: QTable, reward: float, outcome: int) -> float:
-    """The reward plus the discounted value of the outcome. Call it once a step."""
-    gauges = table.gauges[0]
-    if gauges.steps < WARM_UP:
-        gauges.steps += 1
-        gauges.origin += (reward - gauges.origin) / gauges.steps
-        table.values[-1] = -gauges.origin / (1 - table.discount)
-    return reward - gauges.origin + table.discount * table.values[outcome]
+    def greedy_action(self, state: int) -> int:
+        """For a table over own actions: set the state's value and return its best action, or -1 if several tie."""
+        best, choice, ties = ILLEGAL, 0, 0
+        for action in range(len(self.play.draft)):  # two passes, as they compile without branches
+            q = self.cells[self.own_cell(state, action)].q
+            best = q if q > best else best
+        for action in range(len(self.play.draft)):
+            is_best = self.cells[self.own_cell(state, action)].q == best
+            choice, ties = choice + action * is_best, ties + is_best
+        self.state_values[state] = best
+        return choice if ties == 1 else -1
 
+    def draft_action_values(self, state: int) -> None:
+        """For a table over own actions: copy the state's into the draft, with -inf for illegal actions."""
+        for action in range(len(self.play.draft)):
+            q = self.cells[self.own_cell(state, action)].q
+            self.play.draft[action] = q if q > ILLEGAL else -np.inf
 
-@hot
-def update(table: QTable, index: np.uint64, reward: float, outcome: int) -> None:
-    """Q-learning's update of one cell."""
-    cell = table.cells[index]
-    step = table.step if table.step > 0 else (table.horizon + 1) / (table.horizon + 1 + cell.count)
-    cell.count += table.gauges[0].steps >= WARM_UP  # a sample from before the origin has settled is overwritten
-    cell.q += step * (target(table, reward, outcome) - cell.q)
-
-
-@hot
-def greedy_action(table: QTable, state: int) -> int:
-    """For a table over own actions: set the state's value and return its best action, or -1 if several tie."""
-    actions = len(table.play.draft)
-    best, choice, ties = ILLEGAL, 0, 0
-    for action in range(actions):  # two passes, as they compile without branches
-        q = table.cells[np.uint64(state * actions + action)].q
-        best = q if q > best else best
-    for action in range(actions):
-        is_best = table.cells[np.uint64(state * actions + action)].q == best
-        choice, ties = choice + action * is_best, ties + is_best
-    table.values[state] = best
-    return choice if ties == 1 else -1
-
-
-@hot
-def draft_action_values(table: QTable, state: int) -> None:
-    """For a table over own actions: copy the state's into `play.draft`, with -inf for illegal actions."""
-    play = table.play
-    for action in range(len(play.draft)):
-        q = table.cells[np.uint64(state * len(play.draft) + action)].q
-        play.draft[action] = q if q > ILLEGAL else -np.inf
-
-
-@hot
-def report_and_explore(table: QTable, state: int, exploration: float) -> None:
-    """Report `play.draft` as the state's strategy, and play it with exploration for a stretch of visits."""
-    for action in range(len(table.play.draft)):
-        table.strategy[state, action] = table.play.draft[action]
-    adopt_exploring(table.play, state, exploration, PATIENCE)
+    def report_and_explore(self, state: int, exploration: float) -> None:
+        """Report the draft as the state's strategy, and play it with exploration for a stretch of visits."""
+        for action in range(len(self.play.draft)):
+            self.strategy[state, action] = self.play.draft[action]
+        self.play.adopt_exploring(state, exploration, PATIENCE)

@@ -1,12 +1,11 @@
 """What the smooth fictitious players have in common, seen from Python."""
 
-from typing import Any
-
 import numpy as np
 
 from sg_agents.learners.learner import Learner
-from sg_agents.learners.parts.beliefs import in_own_layout, own_frequencies
-from sg_agents.learners.parts.model import outcome_rows
+from sg_agents.learners.parts.beliefs import Beliefs, in_own_layout
+from sg_agents.learners.parts.model import Model
+from sg_agents.learners.parts.play import Play
 from sg_core.arrays import Bools, Floats, Ints
 from sg_core.chains import Rows
 from sg_core.jit import kernel
@@ -14,36 +13,31 @@ from sg_core.regularisers import REGULARISERS
 
 
 class SmoothLearner(Learner):
-    """`parts` is the named tuple that holds its `beliefs`, `model`, `coupling`, `regulariser` and `temperature`."""
+    """A subclass sets these attributes."""
 
+    play: Play
+    beliefs: Beliefs
+    model: Model
+    temperature: float  # in use now, in reward units
+    regulariser_number: int
+    reward_origin = 0.0  # what was taken off the rewards in the model
     bytes_per_transition = 72
 
     @property
-    def parts(self) -> Any:
-        return self.memory
-
-    @property
-    def temperature(self) -> float:
-        """The temperature in use now, in reward units."""
-        return self.parts.temperature
-
-    @property
     def regulariser(self) -> str:
-        return REGULARISERS[self.parts.regulariser]
-
-    @property
-    def reward_origin(self) -> float:
-        """What was taken off the rewards in the model."""
-        return 0.0
+        return REGULARISERS[self.regulariser_number]
 
     def policy(self) -> Floats:
         """The paper's x: the learner's own empirical frequencies, which are what converges."""
-        return own_frequencies(self.parts.beliefs, self.seat)
+        return self.beliefs.own_frequencies(self.seat)
+
+    def current_policy(self) -> Floats:
+        return self.play.strategy()
 
     def model_errors(self, rewards: Floats, transitions: Rows) -> tuple[float, float]:
         """The largest errors of r^ and P^ in the cells tried so far, for a learner that sees joint actions."""
-        model, layout = self.parts.model, in_own_layout(self.seat)
-        estimates = outcome_rows(model, len(layout))
+        model, layout = self.model, in_own_layout(self.seat)
+        estimates = model.outcome_rows(len(layout))
         sums = model.cells[layout]
         tried = sums["weight"] > 0
         errors = sums["reward"][tried] / sums["weight"][tried] - (rewards.ravel()[tried] - self.reward_origin)

@@ -1,0 +1,76 @@
+"""Learners from checkpoints of format version 1, which held each learner's arrays under other names."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from sg_agents.agent import AgentError, name_of
+from sg_agents.learners.decentralized_q import DecentralizedQ
+from sg_agents.learners.fixed import Fixed
+from sg_agents.learners.friend_q import FriendQ
+from sg_agents.learners.jal import Jal
+from sg_agents.learners.mfp_paper import MfpPaper
+from sg_agents.learners.minimax_q import MinimaxQ
+from sg_agents.learners.parts.qtable import TableLearner
+from sg_agents.learners.q import Q
+from sg_agents.learners.state import Arrays, arrays_of, restore
+from sg_agents.learners.wolf_phc import WolfPhc
+
+_OWN_ARRAYS: dict[type, Any] = {
+    DecentralizedQ: lambda old: dict(
+        zip(("rewards_seen", "reward_mean", "reward_deviations"), old["moments"], strict=True)
+    ),
+    FriendQ: lambda old: {"tried": old["tried"]},
+    Jal: lambda old: {"beliefs.weights": old["beliefs.weights"]},
+    MinimaxQ: lambda old: {"seen": old["seen"]},
+    Q: lambda old: {"greedy": old["greedy"], **{name: old[name][0] for name in ("steady_steps", "exploration")}},
+    WolfPhc: lambda old: {"climbing": old["climbing"]},
+}
+
+
+def resume(learner: Any, old: Arrays) -> None:
+    """Put a version-1 state into a learner that is newly built. What that version did not hold stays as built."""
+    try:
+        renamed = {name: np.asarray(value) for name, value in migrated(learner, old).items()}
+    except (LookupError, ValueError) as error:
+        raise AgentError(f"The checkpoint does not fit this {name_of(learner)}: {error!r}.") from error
+    restore(learner, arrays_of(learner) | renamed)
+
+
+@functools.singledispatch
+def migrated(learner: Any, old: Arrays) -> dict[str, Any]:
+    """The old arrays under the names of `arrays_of`. Register a function here for each class of that version."""
+    raise AgentError(f"{name_of(learner)} had no checkpoints in version 1.")
+
+
+def under(prefix: str, old: Arrays, *names: str) -> dict[str, Any]:
+    return {name: old[prefix + name] for name in names}
+
+
+def play_of(prefix: str, old: Arrays) -> dict[str, Any]:
+    return under(prefix, old, "play.states", "play.bounds", "play.stream")
+
+
+def model_of(prefix: str, old: Arrays) -> dict[str, Any]:
+    arrays = under(prefix, old, "beliefs.weights", "model.cells", "model.edges", "model.slots")
+    return arrays | {"model.used": old[f"{prefix}model.used"][0]}
+
+
+@migrated.register
+def _fixed(learner: Fixed, old: Arrays) -> dict[str, Any]:
+    return play_of("", old)
+
+
+@migrated.register
+def _table(learner: TableLearner, old: Arrays) -> dict[str, Any]:
+    values, gauges = old["table.values"], old["table.gauges"][0]
+    numbers = {"end_value": values[-1], "origin": gauges["origin"], "warmth": int(gauges["steps"])}
+    table = under("table.", old, "cells", "strategy") | numbers | {"state_values": values[:-1]}
+    return play_of("table.", old) | table | _OWN_ARRAYS[type(learner)](old)
+
+
+@migrated.register
+def _paper(learner: MfpPaper, old: Arrays) -> dict[str, Any]:
+    own = under("", old, "payoffs", "smoothing") | {"state_values": old["values"], "steps": int(old["steps"][0])}
+    return play_of("", old) | model_of("", old) | own
