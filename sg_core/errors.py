@@ -3,7 +3,9 @@
 import difflib
 import math
 import numbers
+import sys
 from collections.abc import Iterable
+from typing import Any
 
 
 class InputError(ValueError):
@@ -18,29 +20,43 @@ def unknown(what: str, name: object, choices: Iterable[str]) -> str:
     return f"Unknown {what} {name!r}.{hint} Choices: {', '.join(choices) or 'none'}."
 
 
-def whole_number(name: str, value: object, minimum: int, error: type[InputError] = InputError) -> int:
+def shown(value: object) -> str:
+    """A value for a message, with a huge whole number as a power of ten."""
+    if isinstance(value, int) and abs(value) >= 10**24:
+        return f"about {'-' * (value < 0)}1e{math.log10(abs(value)):.0f}"
+    return repr(value)
+
+
+def _is_finite(value: Any) -> bool:
+    """Whether it is a number that a float can hold; `math.isfinite` raises on a whole number too large for one."""
+    huge = isinstance(value, numbers.Rational) and abs(value) > sys.float_info.max  # type: ignore[operator]
+    return isinstance(value, numbers.Real) and not huge and math.isfinite(value)
+
+
+def whole_number(name: str, value: Any, minimum: int, error: type[InputError] = InputError) -> int:
     """The value as an int; 1e6 counts as one."""
-    if not isinstance(value, numbers.Real) or not math.isfinite(value) or value % 1 or value < minimum:
-        raise error(f"{name} must be a whole number of at least {minimum}, not {value!r}.")
-    return int(value)  # type: ignore[call-overload]
+    if not _is_finite(value) or value % 1 or value < minimum:
+        bound = " and below 1e308" if isinstance(value, int) and value > minimum else ""
+        raise error(f"{name} must be a whole number of at least {minimum}{bound}, not {shown(value)}.")
+    return int(value)
 
 
 def real_number(
     name: str,
-    value: object,
+    value: Any,
     minimum: float = 0.0,
     maximum: float = math.inf,
     error: type[InputError] = InputError,
 ) -> float:
     """The value as a finite float in [minimum, maximum]."""
-    if not isinstance(value, numbers.Real) or not math.isfinite(value) or not minimum <= float(value) <= maximum:
+    if not _is_finite(value) or not minimum <= float(value) <= maximum:
         bounds = f"of at least {minimum:g}" if maximum == math.inf else f"from {minimum:g} to {maximum:g}"
-        raise error(f"{name} must be a finite number {bounds}, not {value!r}.")
+        raise error(f"{name} must be a finite number {bounds}, not {shown(value)}.")
     return float(value)
 
 
-def positive_number(name: str, value: object, error: type[InputError] = InputError) -> float:
+def positive_number(name: str, value: Any, error: type[InputError] = InputError) -> float:
     """The value as a finite float above 0."""
-    if not isinstance(value, numbers.Real) or not 0 < float(value) < math.inf:
-        raise error(f"{name} must be a finite number above 0, not {value!r}.")
+    if not _is_finite(value) or not float(value) > 0:
+        raise error(f"{name} must be a finite number above 0, not {shown(value)}.")
     return float(value)

@@ -2,17 +2,20 @@
 
 from sg_core import __version__
 from sg_core.errors import InputError
+from sg_env.converters.arrays import from_mdp
+from sg_env.converters.petting_zoo import from_pettingzoo
+from sg_env.converters.toy_text import from_gymnasium
 from sg_env.envs.aec import env
 from sg_env.envs.parallel import parallel_env
 from sg_env.envs.registration import register_catalog
 from sg_env.envs.single import gym_env
 from sg_env.envs.tabulation import policy_table
 from sg_env.envs.vector import vector_env
-from sg_env.formats.toy_text import from_gymnasium
 from sg_env.game import StochasticGame
 from sg_env.limits import GameError
-from sg_env.loading import load, save, to_dataframe
+from sg_env.loading import GameLike, finite_horizon, load, save, to_dataframe
 from sg_env.noise import Noise
+from sg_env.outcomes import Outcomes
 from sg_env.policies import uniform_policy
 from sg_env.repeated import repeated_game
 from sg_env.rules import END, from_rules
@@ -26,9 +29,11 @@ from sg_env.structure import Structure, analyse
 __all__ = [
     "END",
     "GameError",
+    "GameLike",
     "Gap",
     "InputError",
     "Noise",
+    "Outcomes",
     "Solution",
     "SolverError",
     "StochasticGame",
@@ -41,7 +46,10 @@ __all__ = [
     "duality_gap",
     "env",
     "evaluate",
+    "finite_horizon",
     "from_gymnasium",
+    "from_mdp",
+    "from_pettingzoo",
     "from_rules",
     "gym_env",
     "load",

@@ -16,18 +16,25 @@ from scipy import sparse
 
 from sg_core.arrays import Bools, Floats
 from sg_core.chains import Rows
+from sg_core.errors import shown
 from sg_env.display import SHOWN_ROWS, table_html
+from sg_env.inputs import SUM_TOLERANCE, first_non_probability, frozen, numeric_array
 from sg_env.kinds import Kind, Units, classify
 from sg_env.labels import distinct_labels
-from sg_env.limits import MAX_TRANSITIONS, GameError, check_size
+from sg_env.limits import MAX_TRANSITIONS, EndlessGameError, GameError, check_limits, check_size
+from sg_env.outcomes import Outcomes, checked_outcomes
 from sg_env.paths import endless_state, reached_from, state_moves
 
 if TYPE_CHECKING:
     import pandas as pd
 
-SUM_TOLERANCE = 1e-6  # admits probabilities that were rounded to float32
 _ROUNDING = 1e-13  # sums this near to 1 are left alone, so that rebuilding a game changes no bit
-_MAX_REWARD = 1e100  # squares of rewards must stay finite
+_MIN_REWARD, _MAX_REWARD = 1e-100, 1e100  # squares of rewards must stay finite, and not all become 0
+_LAYOUT = (
+    "The axes are rewards[state, action of each player..., player] and transitions[state, action of each player..., "
+    "next state], in that order. Convert pymdptoolbox's P[action, state, next state] and R[state, action] with "
+    "sg_env.from_mdp(P, R, discount), and sgamesolver's u[state, player, actions...] with sg_env.load(sgame)."
+)
 _OBJECTS = {"states": "state_labels", "actions": "action_labels"}
 
 
@@ -35,7 +42,8 @@ class StochasticGame:
     """S states, n players with A1, ..., An actions, and a discount in [0, 1]. A cell is a (state, joint action).
 
     Args:
-        rewards: [S, A1, ..., An, n], each player's mean reward.
+        rewards: [S, A1, ..., An, n], each player's mean reward. An action for which its player gets -inf, whatever
+            the others do, is illegal.
         transitions: [S, A1, ..., An, S], or a SciPy sparse matrix with one row per cell in C order.
         discount: the weight of the next step. It may be 1 if the game ends whatever is played; values are then
             plain sums of rewards.
@@ -43,6 +51,8 @@ class StochasticGame:
         initial: [S], the distribution of the first state; uniform by default.
         legal: one bool [S, Ai] per player. What is given for a cell with an illegal action is ignored: it is stored
             with no reward, no successor and termination 1.
+        outcomes: what each outcome pays, in cells where that varies; `from_rules` works them out. Play pays these,
+            and solvers read their means in `rewards`.
         state_labels, action_labels, player_labels, name: text for tables, plots and messages.
         states, actions: any objects that the states, and each player's actions, stand for, such as stocks and prices.
             By default they are what was given as labels, or else the indices. Labels default to their text.
@@ -56,6 +66,7 @@ class StochasticGame:
     termination: Floats
     initial: Floats
     legal: tuple[Bools, ...]
+    outcomes: Outcomes | None
     state_labels: tuple[str, ...]
     action_labels: tuple[tuple[str, ...], ...]
     player_labels: tuple[str, ...]
@@ -72,6 +83,7 @@ class StochasticGame:
         termination: ArrayLike | None = None,
         initial: ArrayLike | None = None,
         legal: Sequence[ArrayLike] | None = None,
+        outcomes: Outcomes | None = None,
         state_labels: Iterable[object] | None = None,
         action_labels: Iterable[Iterable[object]] | None = None,
         player_labels: Iterable[object] | None = None,
@@ -85,9 +97,7 @@ class StochasticGame:
         self.shape = (self.num_states, *self.action_counts)
         self.num_cells = math.prod(self.shape)
         matrix = _sparse_copy(transitions, self.shape)
-        if not isinstance(discount, numbers.Real) or not 0 <= discount <= 1:  # type: ignore[operator]
-            raise GameError(f"The discount must be one number from 0 to 1, not {discount!r}.")
-        self.discount = float(discount)
+        self.discount = _discount(discount)
         self.name = str(name)
         self.states, self.state_labels = _named("state", states, state_labels, self.num_states)
         self.player_labels = _labels("player", player_labels, self.num_players, prefix="player_")
@@ -98,10 +108,11 @@ class StochasticGame:
             )
         ]
         self.actions, self.action_labels = zip(*named, strict=True)
-        self.legal = tuple(self._mask(*entry) for entry in self._per_player("legal", legal))
+        self.legal = self._feasible(rewards, [self._mask(*entry) for entry in self._per_player("legal", legal)])
         self.rewards = self._rewards(rewards)
         self.transitions, self.termination = self._dynamics(matrix, termination)
         self.initial = self._initial(initial)
+        self.outcomes = None if outcomes is None else checked_outcomes(self, outcomes)
         if self.discount == 1:
             self._check_that_it_ends()
         self._sealed = True
@@ -109,11 +120,7 @@ class StochasticGame:
     @cached_property
     def legal_cells(self) -> Bools:
         """[S, A1, ..., An]: whether every player's action is legal."""
-        cells = np.ones(self.shape, bool)
-        for player, mask in enumerate(self.legal):
-            if not mask.all():
-                cells &= self.along_axis(player, mask)
-        return _frozen(cells)
+        return frozen(self._cells_within(self.legal))
 
     @cached_property
     def can_end(self) -> bool:
@@ -134,7 +141,7 @@ class StochasticGame:
         found = self.initial > 0
         if not found.all():
             found[reached_from(state_moves(self.transitions), np.flatnonzero(found))] = True
-        return _frozen(found)
+        return frozen(found)
 
     @cached_property
     def reward_range(self) -> tuple[float, float]:
@@ -167,7 +174,7 @@ class StochasticGame:
 
     @cached_property
     def fingerprint(self) -> str:
-        """A hash of everything that affects play, which labels do not."""
+        """A hash of all that values and equilibria depend on: not the labels, nor how `outcomes` spread a mean."""
         digest = hashlib.sha256(repr((self.shape, self.discount)).encode())
         for array in (self.rewards, *self.rows, self.termination, self.initial, *self.legal):
             digest.update(np.asarray(array).data)
@@ -194,8 +201,13 @@ class StochasticGame:
         return f"state {self.state_labels[state]}, actions ({played})"
 
     def replace(self, **changes: Any) -> "StochasticGame":
-        """A new game with some of the constructor's arguments changed."""
+        """A new game with some of the constructor's arguments changed.
+
+        New rewards, transitions or termination drop the `outcomes`, and so does `outcomes=None`: play then pays means.
+        """
         arguments = self._arguments()
+        if changes.keys() & {"rewards", "transitions", "termination"}:
+            arguments["outcomes"] = None
         resized = "rewards" in changes and numeric_array("rewards", changes["rewards"]).shape != self.rewards.shape
         for objects, labels in _OBJECTS.items():  # new labels replace objects that were only the old labels
             if labels in changes and (resized or arguments[objects] == arguments[labels] or changes[labels] is None):
@@ -248,13 +260,34 @@ class StochasticGame:
 
     def _mask(self, player: str, given: ArrayLike | None, count: int) -> Bools:
         if given is None:
-            return _frozen(np.ones((self.num_states, count), bool))
+            return np.ones((self.num_states, count), bool)
         mask = numeric_array(f"legal for {player}", given, (self.num_states, count))
         if ((mask != 0) & (mask != 1)).any():
             raise GameError(f"legal for {player} must hold only True and False.")
-        if not (some := mask.any(axis=1)).all():
-            raise GameError(f"{player} has no legal action in state {self.state_labels[some.argmin()]}.")
-        return _frozen(np.array(mask, bool, order="C"))
+        return np.array(mask, bool, order="C")
+
+    def _cells_within(self, masks: Sequence[Bools]) -> Bools:
+        cells = np.ones(self.shape, bool)
+        for player, mask in enumerate(masks):
+            if not mask.all():
+                cells &= self.along_axis(player, mask)
+        return cells
+
+    def _feasible(self, rewards: NDArray[Any], masks: list[Bools]) -> tuple[Bools, ...]:
+        """The masks less the actions that cost -inf. Against another such action, inf or NaN will do too."""
+        if not rewards.min() > -np.inf:
+            cells = self._cells_within(masks)
+            for player, mask in enumerate(masks):
+                others = tuple(1 + other for other in range(self.num_players) if other != player)
+                own = rewards[..., player]
+                mask &= np.isfinite(own).any(others, where=cells) | ~np.isneginf(own).any(others, where=cells)
+        for label, mask in zip(self.player_labels, masks, strict=True):
+            if not (some := mask.any(axis=1)).all():
+                raise GameError(
+                    f"{label} has no legal action in state {self.state_labels[some.argmin()]}. Leave every player "
+                    "one, with termination 1 if the game ends there."
+                )
+        return tuple(map(frozen, masks))
 
     def _rewards(self, given: NDArray[Any]) -> Floats:
         rewards = np.array(given, float, order="C")
@@ -262,11 +295,19 @@ class StochasticGame:
         if not -_MAX_REWARD <= rewards.min() <= rewards.max() <= _MAX_REWARD:
             index = int(np.argmin(np.abs(rewards) <= _MAX_REWARD))
             cell, player = divmod(index, self.num_players)
+            hint = " -inf forbids an action only if its player gets it whatever the others do; else use a large fine."
+            hint *= bool(rewards.flat[index] == -np.inf)
             raise GameError(
                 f"The reward of {self.player_labels[player]} in {self.describe_cell(cell)} is {rewards.flat[index]}; "
-                f"it must be a finite number of size at most {_MAX_REWARD:g}."
+                f"it must be a finite number of size at most {_MAX_REWARD:g}.{hint}"
             )
-        return _frozen(rewards)
+        for player, label in enumerate(self.player_labels):
+            if 0 < (size := max(rewards[..., player].max(), -rewards[..., player].min())) < _MIN_REWARD:
+                raise GameError(
+                    f"The largest reward of {label} has size {size:g}; the least is {_MIN_REWARD:g}. "
+                    "Multiply the rewards by a constant, which changes no equilibrium."
+                )
+        return frozen(rewards)
 
     def _dynamics(self, matrix: sparse.csr_array, given: ArrayLike | None) -> tuple[sparse.csr_array, Floats]:
         ends = np.zeros(self.num_cells)
@@ -292,23 +333,23 @@ class StochasticGame:
         if (inexact := np.abs(totals - 1) > _ROUNDING).any():
             matrix.data /= np.repeat(np.where(inexact, totals, 1.0), np.diff(matrix.indptr))
             ends[inexact] /= totals[inexact]
-        matrix.indptr, matrix.indices = (_frozen(np.asarray(a, np.int32)) for a in (matrix.indptr, matrix.indices))
-        matrix.data = _frozen(matrix.data)
-        return matrix, _frozen(ends.reshape(self.shape))
+        matrix.indptr, matrix.indices = (frozen(np.asarray(a, np.int32)) for a in (matrix.indptr, matrix.indices))
+        matrix.data = frozen(matrix.data)
+        return matrix, frozen(ends.reshape(self.shape))
 
     def _initial(self, given: ArrayLike | None) -> Floats:
         if given is None:
-            return _frozen(np.full(self.num_states, 1 / self.num_states))
+            return frozen(np.full(self.num_states, 1 / self.num_states))
         initial = np.array(numeric_array("initial", given, (self.num_states,)), float)
         if (state := first_non_probability(initial)) is not None:
             raise GameError(f"The initial probability of state {self.state_labels[state]} is {initial[state]}.")
         if abs((total := initial.sum()) - 1) > SUM_TOLERANCE:
             raise GameError(f"The initial probabilities sum to {total:.9g}, not 1.")
-        return _frozen(initial / total if abs(total - 1) > _ROUNDING else initial)
+        return frozen(initial / total if abs(total - 1) > _ROUNDING else initial)
 
     def _check_that_it_ends(self) -> None:
         if (state := self._endless_state) is not None:
-            raise GameError(
+            raise EndlessGameError(
                 "Discount 1 needs a game that ends whatever is played, but play can go on for ever through state "
                 f"{self.state_labels[state]}. Use a discount below 1, such as 0.99, or set a horizon. "
                 "The long-run average reward is not supported."
@@ -321,50 +362,40 @@ def _unpickled(arguments: dict[str, Any], objects: bytes) -> StochasticGame:
     return StochasticGame(**arguments)
 
 
-def numeric_array(what: str, given: ArrayLike, shape: tuple[int, ...] | None = None) -> NDArray[Any]:
-    """The input as an array of real numbers, not copied if it is one already."""
-    try:
-        array = np.asarray(given)
-        if array.dtype == object:  # such as fractions
-            array = array.astype(float)
-    except (TypeError, ValueError) as error:
-        raise GameError(f"{what} must be a rectangular array of numbers: {error}") from error
-    if array.dtype.kind not in "biuf":
-        raise GameError(f"{what} must hold real numbers, not {array.dtype}.")
-    if shape is not None and array.shape != shape:
-        raise GameError(f"{what} has shape {array.shape}; this game needs {shape}.")
-    return array
-
-
-def first_non_probability(values: Floats) -> int | None:
-    """The flat index of the first entry that is NaN or outside [0, 1], if any."""
-    valid = (values >= 0) & (values <= 1 + SUM_TOLERANCE)
-    return None if valid.all() else int(valid.argmin())
+def _discount(given: Any) -> float:
+    if isinstance(given, np.ndarray):
+        given = given.tolist()
+    if isinstance(given, list | tuple | dict):
+        raise GameError(f"All players share one discount, so give one number, not {given!r}.")
+    if not isinstance(given, numbers.Real) or not 0 <= given <= 1:  # type: ignore[operator]
+        raise GameError(f"The discount must be a number from 0 to 1, not {shown(given)}.")
+    return float(given)
 
 
 def _dimensions(shape: tuple[int, ...]) -> tuple[int, tuple[int, ...]]:
     if len(shape) < 3 or shape[-1] != len(shape) - 2 or 0 in shape:
-        raise GameError(
-            f"rewards has shape {shape}; it must be [states, actions of each of the n players..., n], none of them 0."
-        )
-    check_size(shape[0], shape[1:-1])
+        raise GameError(f"rewards has shape {shape}, which fits no game. {_LAYOUT}")
+    check_size(shape[0], shape[1:-1], copies=1)
     return shape[0], shape[1:-1]
 
 
 def _sparse_copy(given: Any, shape: tuple[int, ...]) -> sparse.csr_array:
     states, cells = shape[0], math.prod(shape)
     if not sparse.issparse(given):
-        dense = numeric_array("transitions", given, (*shape, states))
+        if isinstance(given, list | tuple) and any(map(sparse.issparse, given)):
+            raise GameError(f"transitions is a list of sparse matrices. {_LAYOUT}")
+        if (dense := numeric_array("transitions", given)).shape != (*shape, states):
+            raise GameError(f"transitions has shape {dense.shape}; this game needs {(*shape, states)}. {_LAYOUT}")
         nonzero = 0
         for block in np.nditer(dense, ["external_loop", "buffered"], buffersize=2**20):  # stops early at the limit
-            check_size(states, shape[1:], nonzero := nonzero + int(np.count_nonzero(block)))
+            check_limits(states, shape[1:], nonzero := nonzero + int(np.count_nonzero(block)))
         return sparse.csr_array(dense.reshape(cells, states), dtype=float)
     if given.shape != (cells, states) or given.dtype.kind not in "biuf":
         raise GameError(
             f"Sparse transitions have shape {given.shape} and type {given.dtype}; this game needs real numbers in "
             f"shape {(cells, states)}, one row per (state, joint action)."
         )
-    check_size(states, shape[1:], given.nnz)
+    check_size(states, shape[1:], given.nnz, copies=1)
     matrix = sparse.csr_array(given, dtype=float, copy=True)
     try:
         matrix.check_format()
@@ -399,8 +430,3 @@ def _labels(what: str, given: Iterable[object] | None, count: int, prefix: str =
 
 def _range(values: Floats, where: Bools) -> tuple[float, float]:
     return float(values.min(where=where, initial=np.inf)), float(values.max(where=where, initial=-np.inf))
-
-
-def _frozen(array: NDArray[Any]) -> NDArray[Any]:
-    array.setflags(write=False)
-    return array

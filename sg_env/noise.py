@@ -11,7 +11,8 @@ from sg_core.arrays import Floats
 from sg_core.errors import positive_number, unknown
 from sg_core.jit import hot
 from sg_core.streams import Stream, normal, student_t, uniform
-from sg_env.game import StochasticGame, numeric_array
+from sg_env.game import StochasticGame
+from sg_env.inputs import numeric_array
 from sg_env.limits import GameError
 
 KINDS = ("gaussian", "uniform", "two-point", "student-t")
@@ -21,7 +22,7 @@ _GAUSSIAN, _UNIFORM, _TWO_POINT, _STUDENT_T, _SILENT = range(5)
 
 @dataclass(frozen=True, eq=False)
 class Noise:
-    """What is added to the mean rewards at each step.
+    """What is added to the rewards at each step.
 
     Args:
         scale: the standard deviation, whatever the kind: a number, one per player [n], one per cell

@@ -5,7 +5,8 @@ from numpy.typing import ArrayLike
 
 from sg_core.arrays import Floats, Policy, PolicyLike
 from sg_core.distributions import strategy_fault
-from sg_env.game import StochasticGame, numeric_array
+from sg_env.game import StochasticGame
+from sg_env.inputs import numeric_array
 from sg_env.limits import GameError
 
 
@@ -22,9 +23,11 @@ def checked_policy(game: StochasticGame, policy: PolicyLike) -> Policy:
 
 
 def checked_strategy(game: StochasticGame, player: int, table: ArrayLike) -> Floats:
-    """One player's part of `checked_policy`."""
+    """One player's part of `checked_policy`. In a game of one state, a plain vector will do."""
     what, legal = f"The policy of {game.player_labels[player]}", game.legal[player]
-    strategy = np.where(legal, given := numeric_array(what, table, legal.shape), 0.0).astype(float, order="C")
+    given = numeric_array(what, table)
+    given = numeric_array(what, np.atleast_2d(given) if game.num_states == 1 else given, legal.shape)
+    strategy = np.where(legal, given, 0.0).astype(float, order="C")
     if fault := strategy_fault(given, legal, game.state_labels):
         raise GameError(f"{what} {fault}.")
     return strategy / strategy.sum(axis=1, keepdims=True)

@@ -2,16 +2,18 @@
 
 import itertools
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
 from sg_core.errors import whole_number
-from sg_env.game import StochasticGame, numeric_array
+from sg_env.game import StochasticGame
+from sg_env.inputs import numeric_array
 from sg_env.labels import distinct_labels
-from sg_env.limits import MAX_CELLS, GameError, check_size
+from sg_env.limits import MAX_CELLS, GameError, check_limits, check_size
 
 _MAX_MEMORY = MAX_CELLS.bit_length()  # past this, even two joint actions make too many states
 
@@ -23,13 +25,18 @@ def repeated_game(
     action_labels: Iterable[Iterable[object]] | None = None,
     player_labels: Iterable[object] | None = None,
     name: str = "game",
+    actions: Iterable[Iterable[Any]] | None = None,
 ) -> StochasticGame:
     """A matrix game repeated for ever.
 
     Args:
         payoffs: one [A1, ..., An] array for each player. A single matrix is the row player's in a zero-sum game.
+        discount: the weight of the next round.
         memory: the state is this many past joint actions, oldest first, in C order. Play starts after a uniformly
             random past. With 0 there is one state.
+        action_labels, player_labels, name: text for tables, plots and messages.
+        actions: any objects that each player's actions stand for, such as prices. A state is then a tuple of past
+            joint actions, each a tuple of those.
     """
     tables = [numeric_array(f"The payoffs of player {player}", table) for player, table in enumerate(payoffs)]
     if len(tables) == 1 and tables[0].ndim == 2:
@@ -40,7 +47,7 @@ def repeated_game(
             f"The payoffs have shapes {shapes}. Give one array for each player, as in repeated_game(A, B), "
             "all of one shape, with an axis for each player's actions."
         )
-    check_size(1, counts)
+    memory = check_repeated_size(counts, memory)
     joint_actions = math.prod(counts)
     stage = StochasticGame(
         np.stack(tables, axis=-1)[None],
@@ -49,24 +56,32 @@ def repeated_game(
         action_labels=action_labels,
         player_labels=player_labels,
         name=name,
+        actions=actions,
     )
-    return _with_memory(stage, memory) if whole_number("memory", memory, 0, GameError) else stage
+    return _with_memory(stage, memory) if memory else stage
+
+
+def check_repeated_size(action_counts: Sequence[int], memory: int) -> int:
+    """Refuse a repeated game that would be too large, before its payoffs are worked out. Returns the memory."""
+    if (memory := whole_number("memory", memory, 0, GameError)) > _MAX_MEMORY:
+        raise GameError(f"memory is {memory:,}; the limit is {_MAX_MEMORY}, or less where that makes too many cells.")
+    check_limits(1, action_counts)
+    joint_actions = math.prod(action_counts)
+    check_size(joint_actions**memory, action_counts, joint_actions ** (memory + 1))
+    return memory
 
 
 def _with_memory(stage: StochasticGame, memory: int) -> StochasticGame:
-    if memory > _MAX_MEMORY:
-        raise GameError(f"memory is {memory:,}; the limit is {_MAX_MEMORY}, or less where that makes too many cells.")
-    states = stage.num_cells ** int(memory)
-    check_size(states, stage.action_counts)
+    states = stage.num_cells**memory
     rounds = ["/".join(played) for played in itertools.product(*stage.action_labels)]
     return stage.replace(
         rewards=np.broadcast_to(stage.rewards, (states, *stage.rewards.shape[1:])),
         transitions=_shifts(states, stage.num_cells),
         termination=None,
         initial=None,
-        legal=None,
-        states=itertools.product(itertools.product(*stage.actions), repeat=int(memory)),
-        state_labels=distinct_labels(map(" > ".join, itertools.product(rounds, repeat=int(memory)))),
+        legal=[np.repeat(mask, states, axis=0) for mask in stage.legal],
+        states=itertools.product(itertools.product(*stage.actions), repeat=memory),
+        state_labels=distinct_labels(map(" > ".join, itertools.product(rounds, repeat=memory))),
     )
 
 

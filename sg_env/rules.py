@@ -4,17 +4,17 @@ import enum
 import itertools
 import math
 from array import array
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence, Sized
 from typing import Any, TypeAlias
 
 import numpy as np
 from scipy import sparse
 
-from sg_core.arrays import Floats
 from sg_core.errors import whole_number
 from sg_env.game import StochasticGame
 from sg_env.labels import distinct_labels
-from sg_env.limits import GameError, check_size
+from sg_env.limits import GameError, check_limits, check_size
+from sg_env.outcomes import Outcomes
 
 
 class _End(enum.Enum):
@@ -25,6 +25,8 @@ class _End(enum.Enum):
 
 
 END = _End.END  # the next state of an outcome that ends the game
+WAIT = "wait"  # the action that converted games give a player who has no move
+_MEMORY_CHECKS = 4096  # states visited between two looks at the memory that is left
 
 Outcome: TypeAlias = tuple[float, Hashable, Sequence[float]]  # probability, next state, one reward per player
 Rules: TypeAlias = Callable[[Any, tuple[Any, ...]], Iterable[Outcome]]
@@ -39,6 +41,7 @@ def from_rules(
     *,
     legal: Legal | None = None,
     label: Callable[[Any], str] = str,
+    action_labels: Iterable[Iterable[object]] | None = None,
     player_labels: Iterable[object] | None = None,
     name: str = "game",
     max_states: int = 1_000_000,
@@ -47,42 +50,50 @@ def from_rules(
 
     Args:
         rules: `rules(state, joint_action)` returns or yields outcomes `(probability, next_state, rewards)`. States are
-            any hashable values, and the next state `END` ends the game. The game keeps each cell's mean rewards.
+            any hashable values, and the next state `END` ends the game. Play pays each outcome its own rewards.
         initial: the first state, or a dict from states to probabilities.
         actions: each player's actions. A joint action is a tuple with one for each player.
+        discount: the weight of the next step; it may be 1 if the game ends whatever is played.
         legal: `legal(state, player)` returns the actions open to a player there; all of them by default.
-        label: names a state.
+        label: names a state. `game.states` and `game.actions` keep the objects themselves.
+        action_labels, player_labels, name: text for tables, plots and messages.
         max_states: stops rules that reach new states for ever long before they fill the memory.
     """
     starts = _starts(initial)
     choices = _choices(actions)
     max_states = whole_number("max_states", max_states, 1, GameError)
     counts = [len(own) for own in choices]
-    walk = _Walk(rules, list(starts), len(choices))
-    masks = [bytearray() for _ in choices]
-    for state in walk.states:  # grows as it is read
-        check_size(len(walk.states), counts, len(walk.chances))
+    walk = _Walk(rules, list(starts), choices)
+    for index, state in enumerate(walk.states):  # grows as it is read
+        (check_limits if index % _MEMORY_CHECKS else check_size)(len(walk.states), counts, len(walk.chances))
         if len(walk.states) > max_states:
             raise GameError(
-                f"The rules reach more than {max_states:,} states, such as {walk.states[-1]!r}. "
+                f"The game has more than {max_states:,} states, such as {label(walk.states[-1])!r}. "
                 "If they do not grow for ever, raise max_states."
             )
-        open_actions = [_open_actions(legal, state, player, own) for player, own in enumerate(choices)]
-        for mask, own in zip(masks, open_actions, strict=True):
-            mask.extend(own)
-        walk.visit(state, itertools.product(*choices), map(all, itertools.product(*open_actions)))
+        walk.visit(index, [_open_actions(legal, state, player, own) for player, own in enumerate(choices)])
 
     states = len(walk.states)
+    check_size(states, counts, len(walk.chances))
     shape = (states, *counts)
-    outcomes = walk.outcomes(math.prod(shape))
+    outcomes = walk.outcomes()
+    starts_of_cells = np.append(0, np.bincount(outcomes.cells, minlength=math.prod(shape)).cumsum())
+    moves = sparse.csr_array(
+        (outcomes.chances, walk.columns, starts_of_cells), shape=(math.prod(shape), 1 + states), copy=True
+    )
+    weights = sparse.csr_array(
+        (outcomes.chances, np.arange(len(walk.chances)), starts_of_cells), shape=(math.prod(shape), len(walk.chances))
+    )
     return StochasticGame(
-        walk.mean_rewards().reshape(*shape, len(counts)),
-        outcomes[:, 1:],
+        (weights @ outcomes.rewards).reshape(*shape, len(counts)),
+        moves[:, 1:],
         discount,
-        termination=outcomes[:, [0]].toarray().reshape(shape),
+        termination=moves[:, [0]].toarray().reshape(shape),
         initial=[*starts.values(), *[0.0] * (states - len(starts))],
-        legal=[np.frombuffer(mask, bool).reshape(states, -1) for mask in masks],
-        state_labels=distinct_labels(map(label, walk.states)),
+        legal=[np.frombuffer(mask, bool).reshape(states, -1) for mask in walk.masks],
+        outcomes=outcomes,
+        state_labels=distinct_labels(str(label(state)) for state in walk.states),
+        action_labels=action_labels,
         player_labels=player_labels,
         name=name,
         states=walk.states,
@@ -91,18 +102,24 @@ def from_rules(
 
 
 class _Walk:
-    """The states found so far, and the outcomes of the cells visited, as the parts of a sparse matrix."""
+    """The states found so far, what is legal in those visited, and the outcomes of their legal cells in order."""
 
-    def __init__(self, rules: Rules, states: list[Any], players: int) -> None:
-        self.rules, self.states, self.players = rules, states, players
-        self.columns = {state: column for column, state in enumerate([END, *states])}
-        self.starts, self.successors = array("q", [0]), array("i")
-        self.chances, self.rewards = array("d"), array("d")
+    def __init__(self, rules: Rules, states: list[Any], choices: list[dict[Hashable, int]]) -> None:
+        self.rules, self.states, self.choices = rules, states, choices
+        self.column_of = {state: column for column, state in enumerate([END, *states])}
+        self.masks = [bytearray() for _ in choices]
+        self.cells, self.columns, self.chances, self.rewards = array("i"), array("i"), array("d"), array("d")
 
-    def visit(self, state: Any, joint_actions: Iterable[tuple[Any, ...]], allowed: Iterable[bool]) -> None:
-        columns, chances = self.columns, self.chances
-        for joint_action, is_allowed in zip(joint_actions, allowed, strict=True):
-            outcomes = self.rules(state, joint_action) if is_allowed else ()
+    def visit(self, index: int, open_actions: list[list[Any]]) -> None:
+        state, column_of, players = self.states[index], self.column_of, len(self.choices)
+        cells = [index]
+        for own, places, mask in zip(open_actions, self.choices, self.masks, strict=True):
+            cells = [cell * len(places) + places[action] for cell in cells for action in own]
+            mask.extend(bytes(len(places)))
+            for action in own:
+                mask[places[action] - len(places)] = True
+        for cell, joint_action in zip(cells, itertools.product(*open_actions), strict=True):
+            outcomes, before = self.rules(state, joint_action), len(self.cells)
             if not isinstance(outcomes, (list, tuple, Iterable)):
                 raise _malformed(state, joint_action, outcomes, "that is not a list of outcomes")
             for outcome in outcomes:
@@ -110,37 +127,31 @@ class _Walk:
                     chance, successor, rewards = outcome
                     if not chance >= 0:
                         raise ValueError("the probability must be from 0 to 1")
-                    if len(rewards) != self.players:
-                        raise ValueError(f"it needs a reward for each of the {self.players} players")
+                    if len(rewards) != players:
+                        raise ValueError(f"it needs a reward for each of the {players} players")
                     if chance:
-                        if (column := columns.get(successor)) is None:
-                            column = columns[successor] = len(columns)
+                        if (column := column_of.get(successor)) is None:
+                            column = column_of[successor] = len(column_of)
                             self.states.append(successor)
-                        chances.append(chance)
-                        self.successors.append(column)
+                        self.cells.append(cell)
+                        self.columns.append(column)
+                        self.chances.append(chance)
                         self.rewards.extend(iter(rewards))
-                except (TypeError, ValueError) as error:
+                except (TypeError, ValueError, OverflowError) as error:
                     raise _malformed(state, joint_action, outcome, str(error)) from error
-            self.starts.append(len(chances))
+            if len(self.cells) == before:
+                raise _malformed(state, joint_action, [], "the probabilities sum to 0")
 
-    def outcomes(self, cells: int) -> sparse.csr_array:
-        """[cells, 1 + S]: column 0 is the end of the game."""
-        parts = map(np.asarray, (self.chances, self.successors, self.starts))
-        return sparse.csr_array(tuple(parts), shape=(cells, len(self.columns)), copy=True)
-
-    def mean_rewards(self) -> Floats:
-        """[cells, n]."""
-        weights = sparse.csr_array(
-            (np.asarray(self.chances), np.arange(len(self.chances)), np.asarray(self.starts)),
-            shape=(len(self.starts) - 1, len(self.chances)),
-        )
-        return weights @ np.asarray(self.rewards).reshape(-1, self.players)
+    def outcomes(self) -> Outcomes:
+        successors = (np.asarray(self.columns) - 1) % len(self.column_of)  # the end goes from first to last
+        rewards = np.asarray(self.rewards).reshape(-1, len(self.choices))
+        return Outcomes(np.asarray(self.cells), successors, np.asarray(self.chances), rewards)
 
 
 def _malformed(state: Any, joint_action: tuple[Any, ...], given: object, cause: str) -> GameError:
     return GameError(
         f"In state {state!r} with actions {joint_action!r} the rules gave {given!r}: {cause}. "
-        "They must give a list of (probability, hashable next state, rewards)."
+        "They must give a list of (probability, hashable next state, rewards), where sg_env.END ends the game."
     )
 
 
@@ -154,12 +165,14 @@ def _starts(initial: Hashable | Mapping[Any, float]) -> dict[Any, float]:
     return starts
 
 
-def _choices(actions: Sequence[Iterable[Hashable]]) -> list[dict[Hashable, None]]:
-    """Each player's actions as an ordered set."""
+def _choices(actions: Sequence[Iterable[Hashable]]) -> list[dict[Hashable, int]]:
+    """Each player's actions with their places."""
     try:
+        actions = list(actions)
+        check_size(1, [len(own) if isinstance(own, Sized) else 1 for own in actions])
         lists = [list(own) for own in actions]
-        choices = [dict.fromkeys(own) for own in lists]
-    except TypeError as error:
+        choices = [{action: place for place, action in enumerate(own)} for own in lists]
+    except (TypeError, OverflowError) as error:
         raise GameError(f"actions must hold a list of hashable actions for each player: {error}.") from error
     for player, own in enumerate(lists):
         if not own or len(choices[player]) < len(own):
@@ -167,10 +180,15 @@ def _choices(actions: Sequence[Iterable[Hashable]]) -> list[dict[Hashable, None]
     return choices
 
 
-def _open_actions(legal: Legal | None, state: Any, player: int, own: dict[Hashable, None]) -> list[bool]:
+def _open_actions(legal: Legal | None, state: Any, player: int, own: dict[Hashable, int]) -> list[Any]:
     if legal is None:
-        return [True] * len(own)
-    allowed = set(legal(state, player))
+        return list(own)
+    given = legal(state, player)
+    if not (allowed := set(() if given is None else given)):
+        raise GameError(
+            f"legal gave player {player} no action in state {state!r}. If the game is over there, let the rules "
+            "give sg_env.END in place of that state. If the player only waits, leave them one action."
+        )
     if strays := allowed - own.keys():
         raise GameError(f"legal gave {strays.pop()!r} in state {state!r}, which is not an action of player {player}.")
-    return [action in allowed for action in own]
+    return [action for action in own if action in allowed]

@@ -9,8 +9,8 @@ from rich.table import Table
 
 from sg_core import specs
 from sg_env.catalog import CATALOG
+from sg_env.converters.toy_text import toy_text_ids
 from sg_env.formats import FORMATS
-from sg_env.formats.toy_text import toy_text_ids
 
 
 @dataclass
@@ -35,5 +35,6 @@ class Games:
         Console(markup=False, highlight=False, emoji=False).print(
             table,
             "\nSet parameters after a colon, as in garnet:states=50,kind=team. A game may also be a file "
-            f"({', '.join(FORMATS)}), your own module:function, or one of Gymnasium's {', '.join(toy_text_ids())}.",
+            f"({', '.join(FORMATS)}), your own module:function, openspiel/NAME, or one of Gymnasium's "
+            f"{', '.join(toy_text_ids())}. Every game takes discount, and horizon to end it after that many steps.",
         )

@@ -12,7 +12,7 @@ from sg_core.errors import InputError
 @dataclass
 class OneGame:
     name: Annotated[tyro.conf.Positional[str | None], tyro.conf.arg(metavar="GAME")] = None
-    """A catalog name (see `sgplay games`), a file, a Gymnasium toy-text id or module:function."""
+    """A catalog name (see `sgplay games`), a file, a Gymnasium toy-text id, openspiel/NAME or module:function."""
     game: Annotated[str | None, tyro.conf.arg(metavar="GAME")] = None
     """The same, as an option."""
 

@@ -14,8 +14,8 @@ from sg_agents.cli.one_game import OneGame
 
 _LISTED = 6  # labels shown before "and n more"
 _KINDS = {
-    "team": "team (all players get the same reward)",
-    "zero-sum": "zero-sum (the two rewards have a constant sum)",
+    "team": "team (all players get the same reward{})",
+    "zero-sum": "zero-sum (the two rewards have a constant sum{})",
     "general": "general-sum",
 }
 
@@ -49,6 +49,8 @@ def _facts(game: sg_env.StochasticGame) -> dict[str, Any]:
     return {
         "name": game.name,
         "kind": game.kind,
+        "unit_scales": game.units.scales,
+        "unit_shifts": game.units.shifts,
         "players": game.num_players,
         "states": game.num_states,
         "actions": game.action_counts,
@@ -58,7 +60,9 @@ def _facts(game: sg_env.StochasticGame) -> dict[str, Any]:
         "discount": game.discount,
         "reward_range": game.reward_range,
         "reward_span": game.reward_span,
+        "rewards_depend_on_outcome": game.outcomes is not None,
         "can_end": game.can_end,
+        "always_ends": game.always_ends,
         "player_labels": game.player_labels,
         "state_labels": game.state_labels,
         "action_labels": game.action_labels,
@@ -80,21 +84,24 @@ def _rows(facts: dict[str, Any]) -> list[tuple[str, str]]:
             return "every state"
         return _counted(facts[key], "state") if facts[key] else empty
 
+    alike = set(facts["unit_scales"]) == {1} and (facts["kind"] == "zero-sum" or not any(facts["unit_shifts"]))
+    units = "" if alike else ", once put in the same units"
+    paid = "; some depend on the outcome" * facts["rewards_depend_on_outcome"]
     low, high = facts["reward_range"]
     legal = f", {facts['legal_cells']:,} of them legal" if facts["legal_cells"] < facts["cells"] else ""
     actions = zip(facts["player_labels"], facts["action_labels"], strict=True)
     verdict = f"{facts['theorem']} applies, to mfp-paper and sfp: the game is {facts['kind']} and ergodic"
     return [
         ("Game", facts["name"]),
-        ("Kind", "one player (counts as a team)" if facts["players"] == 1 else _KINDS[facts["kind"]]),
+        ("Kind", "one player (counts as a team)" if facts["players"] == 1 else _KINDS[facts["kind"]].format(units)),
         ("Players", str(facts["players"])),
         *((f"  {player}", _counted(own, "action")) for player, own in actions),
         ("States", _counted(facts["state_labels"], "state")),
         ("Size", f"{facts['cells']:,} (state, joint action) cells{legal}; {facts['transitions']:,} transitions"),
         ("Discount", str(facts["discount"])),
-        ("Rewards", f"means from {low:g} to {high:g}, a span of {facts['reward_span']:g}"),
+        ("Rewards", f"means from {low:g} to {high:g}, a span of {facts['reward_span']:g}{paid}"),
         ("Starts in", states("initial_states")),
-        ("Can end in", states("ending_states", "no state")),
+        ("Can end in", states("ending_states", "no state") + "; it ends whatever is played" * facts["always_ends"]),
         ("Unreachable", states("unreachable_states")),
         ("Absorbing", states("absorbing_states")),
         ("Theorems", verdict if facts["theorems_apply"] else f"do not apply: {'; '.join(facts['obstacles'])}"),

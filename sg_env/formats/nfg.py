@@ -11,6 +11,7 @@ import re
 from array import array
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 import numpy as np
 
@@ -25,7 +26,9 @@ from sg_env.repeated import repeated_game
 _TOKEN = re.compile(r'[\s,]*+("(?:\\"|[^"])*+"|[{}"]|[^\s,{}"]*)')
 _WORD = re.compile(r"[^\s,]+")
 _STRETCH = re.compile(r".{1,100000}[^\s,]*", re.DOTALL)  # whole words, few enough to split at once
-_DISCOUNT = re.compile(r"sgplay discount=([\d.e-]+)")  # the format has no place for it, so we write it as the comment
+# The format has no place for a discount, and OpenSpiel reads neither labels nor a comment, so they go in the title.
+_NOTE = re.compile(r" \[sgplay discount=([\d.e-]+)(?: actions=([^\[\]]*))?\]\Z")
+_DISCOUNT = re.compile(r"sgplay discount=([\d.e-]+)")  # as a comment
 
 
 def read(path: Path, discount: float | None = None) -> StochasticGame:
@@ -47,8 +50,12 @@ def parse(text: str, discount: float | None = None, name: str = "game") -> Stoch
         payoffs = outcomes[tokens.numbers(profiles, "outcome numbers", below=len(outcomes)).astype(int)]
     else:
         payoffs = tokens.numbers(profiles * len(players), "payoffs")
+    if note := _NOTE.search(title):
+        title, listed = title[: note.start()], [own.split(",") for own in (note[2] or "").split(";")]
+        if not strategies and note[2] is not None and list(map(len, listed)) == counts:
+            strategies = [list(map(unquote, own)) for own in listed]
     if discount is None:
-        discount = tokens.number(noted[1]) if (noted := _DISCOUNT.fullmatch(comment)) else 0.0
+        discount = tokens.number(noted[1]) if (noted := note or _DISCOUNT.fullmatch(comment)) else 0.0
     numbered = [[str(number + 1) for number in range(count)] for count in counts]
     return repeated_game(
         *payoffs.reshape(*reversed(counts), len(players)).T,
@@ -59,7 +66,7 @@ def parse(text: str, discount: float | None = None, name: str = "game") -> Stoch
     )
 
 
-def write(game: StochasticGame, path: Path) -> None:
+def write(game: StochasticGame, path: Path, gambit_labels: bool = False) -> None:
     faults = {
         f"has {game.num_states:,} states": game.num_states > 1,
         "can end": game.can_end,
@@ -68,9 +75,14 @@ def write(game: StochasticGame, path: Path) -> None:
     for fault, found in faults.items():
         if found:
             raise GameError(f"An .nfg holds one state that repeats, but this game {fault}. Save it as .npz or .csv.")
-    strategies = "\n".join(map(_braced, game.action_labels))
-    comment = f"sgplay discount={format_number(game.discount)}" if game.discount else ""
-    header = f'NFG 1 R {_string(game.name)} {_braced(game.player_labels)}\n\n{{ {strategies}\n}}\n"{comment}"\n\n'
+    note = f"sgplay discount={format_number(game.discount)}"
+    if gambit_labels:
+        title, strategies = _string(game.name), f'{{ {" ".join(map(_braced, game.action_labels))} }}\n"{note}"'
+    else:
+        actions = ";".join(",".join(quote(label, safe=" /+=:()") for label in own) for own in game.action_labels)
+        title = _string(f"{game.name} [{note} actions={actions}]")
+        strategies = f"{{ {' '.join(map(str, game.action_counts))} }}"
+    header = f"NFG 1 R {title} {_braced(game.player_labels)} {strategies}\n\n"
     with atomic_write(path) as file:
         size = file.write(header.encode())
         for payoffs in game.rewards[0].reshape(-1, game.num_players, order="F"):

@@ -85,7 +85,7 @@ def test_formulas_stay_text(folder):
         (sg_env.load("big-match"), "nfg", "3 states"),
         (sg_env.StochasticGame([[[1]]], [[[0.5]]], 0.9, termination=[[0.5]]), "nfg", "can end"),
         (sg_env.load("rps").replace(legal=[[[1, 1, 0]]] * 2), "nfg", "illegal"),
-        (sg_env.load("rps").replace(name="a\\"), "nfg", "label"),
+        (sg_env.load("rps").replace(player_labels=["a\\", "b"]), "nfg", "label"),
         (sg_env.load("rps").replace(state_labels=["x" * 40_000]), "xlsx", "does not fit"),
         (sg_env.load("rps").replace(state_labels=[""]), "csv", "cannot hold"),
     ],
@@ -131,3 +131,40 @@ def test_truncated_and_oversized_files(tmp_path, suffix):
             file.truncate(2**30 + 1)
     with pytest.raises(GameError, match="limit is 1,073,741,824"):
         sg_env.load(path)
+
+
+@pytest.mark.parametrize("form", [*TABLES, "npz"])
+def test_discount_1(folder, form):
+    assert_survives(sg_env.load("nosde:horizon=2,discount=1"), form, folder)
+
+
+def test_an_archive_keeps_outcomes_and_plain_objects(folder):
+    game = sg_env.load("FrozenLake-v1:horizon=2").replace(actions=[[np.float32(0.5), None, "up", (1, 2)]])
+    sg_env.save(game, folder / "lake.npz")
+    loaded = sg_env.load(folder / "lake.npz")
+    assert (loaded.outcomes.fingerprint, loaded.states) == (game.outcomes.fingerprint, game.states)
+    assert loaded.actions == ((0.5, None, "up", (1, 2)),)
+    sg_env.save(game.replace(actions=[[frozenset(), 1, 2, 3]], action_labels=["abcd"]), folder / "lake.npz")
+    assert sg_env.load(folder / "lake.npz").actions == (tuple("abcd"),)
+
+
+@pytest.mark.parametrize("form", [*TABLES, "nfg"])
+def test_other_formats_say_that_they_keep_only_means(folder, form):
+    lottery = sg_env.from_rules(lambda *_: [(0.5, 0, [0]), (0.5, 0, [1])], 0, [["play"]], 0.9)
+    with pytest.warns(UserWarning, match=r"only the mean.*\.npz") as caught:
+        assert_survives(lottery, form, folder)
+    assert caught[0].filename == __file__
+
+
+def test_both_forms_of_nfg(folder):
+    game = sg_env.load("rps").replace(action_labels=[["a,b;", '"[%20]', "é"], ["", "1", "x y"]], name="a [b]")
+    for gambit_labels in (True, False):
+        sg_env.save(game, folder / "game.nfg", gambit_labels=gambit_labels)
+        loaded = sg_env.load(folder / "game.nfg")
+        assert (loaded.fingerprint, loaded.action_labels, loaded.name) == (
+            game.fingerprint,
+            game.action_labels,
+            "a [b]",
+        )
+    theirs = pytest.importorskip("pyspiel").load_nfg_game((folder / "game.nfg").read_text())
+    assert theirs.row_utilities().tolist() == game.rewards[0, ..., 0].tolist()

@@ -2,6 +2,7 @@ import contextlib
 import csv
 import io
 import re
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -112,7 +113,7 @@ def test_as_people_save_it(load, content):
         ('0.75"', "0.75", "Row 4: a quote"),
         ("10,park: 0.5\n", "1", "Row 7: .*truncated"),
         ("0.9,0.9", "0.9,0.8", "Row 2: .*same for all"),
-        ("0.9,0.9", "1,1", "Row 2: .*below 1"),
+        ("0.9,0.9", "2,2", "Row 2: .*from 0 to 1"),
         ("delta,,,0.9,0.9,\n", "", "No row has the state delta"),
         ("park,go", "delta,,,0,0,\npark,go", "Rows 2 and 7: .*only one"),
         ("park,go", "initial,,,,,park: 0.5\npark,go", "Row 7: the initial probabilities"),
@@ -217,3 +218,51 @@ def test_any_edit_gives_a_game_or_a_game_error(load, text, edits):
 def test_arbitrary_bytes_are_refused(load, content):
     with pytest.raises(GameError):
         load(content)
+
+
+def one_player_table(*payoffs):
+    rows = [["s", action, payoff, "s"] for action, payoff in enumerate(payoffs)]
+    return written([["state", "a_x", "u_x", "to_state"], *rows], delimiter=";")
+
+
+@pytest.mark.parametrize(
+    ("payoffs", "numbers"),
+    [
+        *(([text, "2"], [1204.5, 2]) for text in ("1,204.5", "1.204,5", "1 204,5", "1\u202f204.5", "1'204.50")),
+        (["1,234", "-1,204.5", "1.234"], [1234, -1204.5, 1.234]),
+        (["1.234", "1.204,5", "1,234"], [1234, 1204.5, 1.234]),
+        (["1,234,567", "1,234", "1 000"], [1234567, 1234, 1000]),
+        (["1 204,5", "1,234"], [1204.5, 1.234]),
+    ],
+)
+def test_thousands_separators(load, payoffs, numbers):
+    assert load(one_player_table(*payoffs), discount=0).rewards.ravel().tolist() == numbers
+
+
+@pytest.mark.parametrize(
+    "payoffs", [["1,234"], ["1 000", "1,234"], ["1.204,5", "1.234", "0.25"], ["1,204.5", "1,234", "0,5"], ["1,23,4.5"]]
+)
+def test_thousands_that_stay_in_doubt(load, payoffs):
+    with pytest.raises(GameError, match=r"thousands|not a finite number"):
+        load(one_player_table(*payoffs), discount=0)
+
+
+def test_minus_infinity_in_a_table(load):
+    assert load(one_player_table("1", "-Inf"), discount=0).legal[0].tolist() == [[True, False]]
+
+
+def test_the_start_stands_in_its_own_row_or_in_the_discounts(load):
+    for text in (CLEAN + "initial,,,,,park\n", CLEAN.replace("0.9,0.9,", "0.9,0.9,initial = park")):
+        assert load(text).initial.tolist() == [0, 1]
+    assert sg_env.to_dataframe(load(text))["state"].unique().tolist() == ["delta", "café", "park"]
+
+
+def test_stata_and_old_excel_tables(tmp_path):
+    pd.read_csv(io.StringIO(CLEAN)).to_stata(tmp_path / "game.dta", version=118)
+    for path in (tmp_path / "game.dta", Path(__file__).with_name("rooms.xls")):
+        assert_clean(sg_env.load(path))
+        (cut := tmp_path / f"cut{path.suffix}").write_bytes(path.read_bytes()[:700])
+        with pytest.raises(GameError, match="truncated"):
+            sg_env.load(cut)
+        with pytest.raises(GameError, match="does not write"):
+            sg_env.save("rps", cut)

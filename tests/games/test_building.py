@@ -1,3 +1,6 @@
+import time
+from types import SimpleNamespace
+
 import gymnasium
 import numpy as np
 import pytest
@@ -116,3 +119,80 @@ def test_toy_text_options():
 def test_environments_without_a_true_model(spec, message):
     with pytest.raises(GameError, match=message):
         sg_env.load(spec)
+
+
+def test_a_toy_text_model_under_gyms_older_names():
+    env = SimpleNamespace(P={0: {0: [(1.0, 1, 2, False)]}, 1: {0: [(1.0, 1, 3, True)]}}, isd=[1, 0])
+    game = sg_env.from_gymnasium(env, discount=1)
+    assert (game.rewards.ravel().tolist(), game.initial.tolist()) == ([2, 3], [1, 0])
+
+
+@pytest.mark.parametrize(
+    ("rules", "legal"), [(lambda *_: [], None), (lambda *_: None, None), (lambda *_: [(1, 1, [0])], lambda *_: [])]
+)
+def test_a_dead_end_names_the_way_to_end(rules, legal):
+    with pytest.raises(GameError, match=r"sg_env\.END"):
+        sg_env.from_rules(rules, 0, [[0]], 0.9, legal=legal)
+
+
+def test_minus_infinity_makes_an_action_illegal():
+    rewards, transitions = np.array([[5, 10], [-1, -np.inf]]), [[[0.5, 0.5], [0, 1]], [[0, 1], [0, 1]]]
+    game = sg_env.StochasticGame(rewards[..., None], transitions, 0.95)
+    assert game.legal[0].tolist() == [[True, True], [True, False]]
+    assert sg_env.solve(game).values[0] / 0.05 == pytest.approx([-60 / 7, -20])
+    zero_sum = sg_env.repeated_game([[1, 2, np.inf], [-np.inf, -np.inf, np.nan]], memory=1)
+    assert [mask[-1].tolist() for mask in zero_sum.legal] == [[True, False], [True, True, False]]
+    with pytest.raises(GameError, match="whatever the others do"):
+        sg_env.repeated_game([[1, -np.inf], [0, 0]], np.zeros((2, 2)))
+
+
+def test_a_plain_vector_is_a_strategy_in_a_game_of_one_state():
+    game = sg_env.load("rps")
+    assert sg_env.evaluate(game, [[1, 0, 0], np.array([0, 1, 0])]).ravel() == pytest.approx([-1, 1])
+    with pytest.raises(GameError, match="shape"):
+        sg_env.evaluate(sg_env.load("rps:memory=1"), [[1, 0, 0]] * 2)
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: sg_env.load("garnet", states=10**400),
+        lambda: sg_env.load("garnet", states=10**5000),
+        lambda: sg_env.load("garnet", actions=10**300, players=16),
+        lambda: sg_env.load("rps", discount=10**5000),
+        lambda: sg_env.load("rps", horizon=10**9),
+        lambda: sg_env.Noise(10**400),
+        lambda: sg_env.repeated_game([[10**400]]),
+        lambda: sg_env.from_rules(lambda *_: [(1, 0, [10**400])], 0, [[0]], 0.9),
+        lambda: sg_env.from_rules(lambda *_: [], 0, [range(10**12)], 0.9),
+    ],
+)
+def test_huge_numbers_are_refused_at_once(build):
+    started = time.process_time()
+    with pytest.raises(GameError):
+        build()
+    assert time.process_time() - started < 10  # building it would exhaust the memory instead
+
+
+def test_a_game_too_large_for_the_memory_is_refused(monkeypatch):
+    monkeypatch.setattr("sg_env.limits.available_memory", lambda: 2**30)
+    with pytest.raises(GameError, match=r"1\.0 GiB is available"):
+        sg_env.load("congestion:players=12")
+
+
+@given(games())
+def test_a_finite_horizon_is_the_sum_of_its_steps(game):
+    cut = sg_env.finite_horizon(game, 3, discount=1)
+    chances = game.legal_cells / game.legal_cells.reshape(game.num_states, -1).sum(1).reshape(
+        -1, *[1] * game.num_players
+    )
+    values = np.zeros((game.num_states, game.num_players))
+    for _ in range(3):
+        totals = chances[..., None] * (game.rewards + game.dense_transitions() @ values)
+        values = totals.reshape(game.num_states, -1, game.num_players).sum(axis=1)
+    found = np.zeros((cut.num_states, game.num_players))
+    for _ in range(9):
+        totals = np.concatenate([chances] * 3)[..., None] * (cut.rewards + cut.dense_transitions() @ found)
+        found = totals.reshape(cut.num_states, -1, game.num_players).sum(axis=1)
+    assert cut.initial @ found == pytest.approx(game.initial @ values)
+    assert (cut.states[-1], sg_env.finite_horizon(game, 1).discount) == ((2, game.num_states - 1), game.discount)

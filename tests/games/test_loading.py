@@ -74,3 +74,18 @@ def test_a_refused_save_leaves_the_old_file():
     with pytest.raises(GameError, match="no folder"):
         sg_env.save("rps", "absent/game.csv")
     assert [(path.name, path.read_text()) for path in Path().iterdir()] == [("game.csv", "old")]
+
+
+def test_every_source_takes_a_horizon():
+    expected = sg_env.finite_horizon("rps", 3, discount=1)
+    Path("endless.csv").write_text(sg_env.to_dataframe("rps").to_csv(index=False).replace("0.9", "1"))
+    Path("own_games.py").write_text(
+        "import sg_env\nrps = sg_env.load('rps')\ndef own(horizon): return rps.replace(name=horizon)\n"
+    )
+    games = [sg_env.load(f"{name}:horizon=3,discount=1") for name in ("rps", "own_games:rps")]
+    games += [sg_env.load(source, horizon=3, discount=1) for source in (sg_env.load("rps"), sg_env.to_dataframe("rps"))]
+    assert {game.fingerprint for game in [*games, sg_env.load("endless.csv:horizon=3")]} == {expected.fingerprint}
+    assert sg_env.load("FrozenLake-v1:horizon=2").shape == (32, 4)
+    assert repr(sg_env.load("own_games:own:horizon=7")).startswith("<7: zero-sum, 1 state")
+    with pytest.raises(GameError, match=r"endless\.csv: .*for ever"):
+        sg_env.load("endless.csv")

@@ -19,8 +19,11 @@ Cells: TypeAlias = NDArray[np.object_]  # text or numbers; "" where empty
 
 # The states of the rows that describe no play.
 DISCOUNT, INITIAL, ACTIONS = "delta", "initial", "actions"
+START = f"{INITIAL} ="  # before the start distribution in the discount's row, where sgamesolver does not look
 
 _GROUPED = re.compile(r"\s*\D?[1-9]\d{0,2}[.,]\d{3}\s*$")  # 1,234 and 1.234 may be thousands
+# 1,204.5 or 1.204,5 or 1 204,5: the digits before the decimal mark, and what separates their groups.
+_THOUSANDS = re.compile(r"\s*\D?[1-9]\d{0,2}([.,'\u2019 \xa0\u2009\u202f])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?\s*$")
 
 
 class RowError(GameError):
@@ -68,27 +71,30 @@ class Vocabulary:
 
 
 class Numbers:
-    """Reads numbers with either decimal mark, and remembers enough to refuse one whose mark may separate thousands."""
+    """Reads numbers with either decimal mark, and remembers enough to settle or refuse one such as 1,234.
 
-    def __init__(self) -> None:
-        self.has_decimal_comma = False
+    With `thousands`, that mark is known to separate thousands.
+    """
+
+    def __init__(self, thousands: str = "") -> None:
+        self.thousands = thousands
+        self.decimal_marks: set[str] = set()  # of the numbers that were looked at one by one
+        self.group_marks: set[str] = set()
         self.doubtful: dict[str, tuple[str, int]] = {}  # by mark: the first such text and its row
 
     def read(self, cells: Cells, rows: Ints, what: str) -> Floats:
         """NaN where a cell is blank."""
         with contextlib.suppress(ValueError, TypeError, OverflowError):
-            if np.isfinite(numbers := cells.astype(float)).all():
+            if self.thousands != "." and np.isfinite(numbers := cells.astype(float)).all():
                 return numbers
         with contextlib.suppress(ValueError, TypeError):  # a table with decimal commas throughout should be quick too
-            if self.has_decimal_comma and "." not in (text := "\0".join(cells)):
+            if "," in self.decimal_marks and "." not in (text := "\0".join(cells)):
                 numbers = np.array(text.replace(",", ".").split("\0"), float).reshape(cells.shape)
                 if np.isfinite(numbers).all():
                     return numbers
         positions, distinct = pd.factorize(cells)
         firsts = rows[np.unique(positions, return_index=True)[1]]
-        return np.array([self._one(str(cell), row, what) for cell, row in zip(distinct, firsts, strict=True)])[
-            positions
-        ]
+        return np.array([self._one(cell, row, what) for cell, row in zip(distinct, firsts, strict=True)])[positions]
 
     def watch(self, cells: Cells, payoffs: Floats, rows: Ints) -> None:
         """Note the first payoff written like 1.234, which `read` takes without a look."""
@@ -99,28 +105,41 @@ class Numbers:
             if text := next((text for text in texts if "." in text and _GROUPED.match(text)), None):
                 self.doubtful["."] = text.strip(), rows[(cells == text).any(axis=1).argmax()]
 
+    def settled_mark(self) -> str:
+        """The mark of the doubtful numbers if others show it to separate thousands; the table must be read again."""
+        marks = self.group_marks.intersection(self.doubtful) - self.decimal_marks
+        return marks.pop() if len(marks) == 1 and not self.thousands else ""
+
     def check_marks(self) -> None:
-        mark = "." if self.has_decimal_comma else ","
-        if mark in self.doubtful:
+        mark = self.thousands or ("." if "," in self.decimal_marks or "." in self.group_marks else ",")
+        if mark in self.doubtful and (not self.thousands or mark in self.decimal_marks):
             text, row = self.doubtful[mark]
             raise RowError(
                 f"in this table {quoted(text)} could be thousands or a decimal; write {text.replace(mark, '')} "
                 f"or {text.replace(mark, ',' if mark == '.' else '.')}",
                 row,
             )
+        if "," in self.group_marks and "," in self.decimal_marks:  # which lets `read` take 1,234 without a look
+            raise GameError("The table uses commas both as decimal marks and between thousands; use them one way.")
 
-    def _one(self, text: str, row: int, what: str) -> float:
-        if not text.strip():
+    def _one(self, cell: object, row: int, what: str) -> float:
+        if not (text := str(cell).strip()):
             return np.nan
+        if text.casefold() in ("-inf", "-infinity"):
+            return -np.inf
         try:
-            number = parse_number(text.replace(",", "."))
+            return parse_number(self._plain(text, row) if isinstance(cell, str) else text)
         except ValueError:
-            raise RowError(
-                f"{what} is {quoted(text)}, not a finite number such as -2, 0.25 or 1/3 (with no thousands separators)",
-                row,
-            ) from None
-        if "," in text and _GROUPED.match(text):
-            self.doubtful.setdefault(",", (text.strip(), row))
-        elif "," in text:
-            self.has_decimal_comma = True
-        return number
+            raise RowError(f"{what} is {quoted(text)}, not a finite number such as -2, 0.25 or 1/3", row) from None
+
+    def _plain(self, text: str, row: int) -> str:
+        """The number with a decimal point and no separators."""
+        if grouped := _THOUSANDS.match(text):
+            mark = grouped[1]
+            if _GROUPED.match(text):
+                self.doubtful.setdefault(mark, (text, row))
+                return text.replace(mark, "" if mark == self.thousands else ".")
+            self.group_marks.add(mark)
+            text = text.replace(mark, "")
+        self.decimal_marks.update(mark for mark in ".," if mark in text)
+        return text.replace(",", ".")

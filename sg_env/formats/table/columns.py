@@ -10,7 +10,7 @@ from scipy import sparse
 from sg_core.arrays import Bools, Floats, Ints
 from sg_env.formats.table.cells import ACTIONS, DISCOUNT, INITIAL, Cells, Numbers, RowError, Vocabulary, label
 from sg_env.formats.table.header import Header, Row
-from sg_env.limits import MAX_CELLS, GameError, check_size
+from sg_env.limits import MAX_CELLS, GameError, check_limits
 
 _BLOCK_CELLS = 2**14
 
@@ -47,7 +47,7 @@ def read_columns(source: Iterator[Row], header: Header, numbers: Numbers) -> Col
         total_rows, total_phis = total_rows + len(rows), total_phis + getattr(transitions, "nnz", 0)
         if total_rows > 2 * MAX_CELLS:  # the exact check needs the labels
             raise GameError(f"The table has over {total_rows:,} rows; the limit is {MAX_CELLS:,} cells.")
-        check_size(1, [1], total_phis)
+        check_limits(1, [1], total_phis)
     if not parts:
         raise GameError("The table has no rows under its header.")
     *arrays, moves = zip(*parts, strict=True)

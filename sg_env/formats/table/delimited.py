@@ -22,7 +22,7 @@ _END = "\0"  # a last line that no text holds; an open quote swallows it
 
 
 def read(path: Path, discount: float | None = None) -> StochasticGame:
-    return read_table(_rows(read_text(path)), discount, path.stem)
+    return read_table(lambda: _rows(read_text(path)), discount, path.stem)
 
 
 def write(game: StochasticGame, path: Path) -> None:

@@ -17,7 +17,9 @@ def from_frame(frame: pd.DataFrame, discount: float | None = None) -> Stochastic
     """The game in a DataFrame. Messages name a row by its index."""
     named = [name for name in frame.index.names if name is not None and name not in frame.columns]
     table = frame.reset_index(named) if named else frame
-    return read_table(_rows(table), discount, "game", lambda row: frame.index[row - 2] if row > 1 else "of names")
+    return read_table(
+        lambda: _rows(table), discount, "game", lambda row: frame.index[row - 2] if row > 1 else "of names"
+    )
 
 
 def to_frame(game: StochasticGame) -> pd.DataFrame:

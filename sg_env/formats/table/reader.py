@@ -10,12 +10,13 @@ import pandas as pd
 from scipy import sparse
 
 from sg_core.arrays import Bools, Floats, Ints
-from sg_env.formats.table.cells import ACTIONS, DISCOUNT, INITIAL, Numbers, RowError, lookalikes
+from sg_env.formats.table.cells import ACTIONS, DISCOUNT, INITIAL, START, Numbers, RowError, label, lookalikes
 from sg_env.formats.table.columns import Columns, read_columns
 from sg_env.formats.table.header import Header, Row, find_header, match_names
 from sg_env.formats.table.successors import read_successors
 from sg_env.formats.text import quoted
-from sg_env.game import SUM_TOLERANCE, StochasticGame, first_non_probability
+from sg_env.game import StochasticGame
+from sg_env.inputs import SUM_TOLERANCE, first_non_probability
 from sg_env.limits import GameError, check_size
 
 MANY_CELLS = 1_000_000  # past this, a game's memory may not exceed its rows' by more than _SLACK times
@@ -25,20 +26,24 @@ _LIKELY_ROUNDING = 0.02 - 1e-9
 
 
 def read_table(
-    source: Iterable[Row], discount: float | None, name: str, row_name: Callable[[int], object] = str
+    source: Callable[[], Iterator[Row]], discount: float | None, name: str, row_name: Callable[[int], object] = str
 ) -> StochasticGame:
-    """The game in these rows of cells. `row_name` gives what the user calls a row, from its number counted from 1."""
+    """The game in the rows that `source` gives. `row_name` gives the user's name for a row counted from 1."""
     try:
-        return _game(iter(source), discount, name)
+        return _game(source, discount, name)
     except RowError as error:
         rows = " and ".join(str(row_name(row)) for row in error.rows)
         stop = "" if str(error).endswith("?") else "."
         raise GameError(f"Row{'s' * (len(error.rows) > 1)} {rows}: {error}{stop}") from None
 
 
-def _game(source: Iterator[Row], discount: float | None, name: str) -> StochasticGame:
-    header, numbers = find_header(source), Numbers()
-    table = read_columns(source, header, numbers)
+def _game(
+    source: Callable[[], Iterator[Row]], discount: float | None, name: str, thousands: str = ""
+) -> StochasticGame:
+    header, numbers = find_header(lines := source()), Numbers(thousands)
+    table = read_columns(lines, header, numbers)
+    if mark := numbers.settled_mark():
+        return _game(source, discount, name, mark)
     discounts, initial, declared = _special_rows(table)
     play = ~(discounts | initial | declared)
     if not play.any():
@@ -48,6 +53,10 @@ def _game(source: Iterator[Row], discount: float | None, name: str) -> Stochasti
         raise RowError(f"the payoff {header.names[header.payoffs[empty[0, 1]]]} is empty", rows[empty[0, 0]])
     states, state_labels = table.vocabularies[0].in_order(table.labels[play, 0])
     chances = _transitions(table, play, header, state_labels, numbers)
+    if not header.phis and discounts.any() and (cell := label(table.transitions[discounts][0])).startswith(START):
+        if initial.any():
+            raise RowError("there can be only one start distribution", table.rows[discounts][0], table.rows[initial][0])
+        table.transitions[discounts], initial = cell.removeprefix(START), discounts
     if initial.any():
         start = _initial(_transitions(table, initial, header, state_labels, numbers), table.rows[initial])
     else:
@@ -93,8 +102,8 @@ def _discount(cells: Floats, rows: Ints) -> float:
     given = np.unique(cells[~np.isnan(cells)])
     if len(given) != 1:
         raise RowError(f"the u_ cells must hold one discount, the same for all players, not {given.tolist()}", rows[0])
-    if not 0 <= given[0] < 1:
-        raise RowError(f"the discount must be at least 0 and below 1, not {given[0]:g}", rows[0])
+    if not 0 <= given[0] <= 1:
+        raise RowError(f"the discount must be from 0 to 1, not {given[0]:g}", rows[0])
     return float(given[0])
 
 

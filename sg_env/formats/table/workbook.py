@@ -14,7 +14,7 @@ from sg_core.files import atomic_write
 from sg_env.formats.table.header import NoHeaderError, Row, find_header
 from sg_env.formats.table.reader import read_table
 from sg_env.formats.table.writer import table_rows
-from sg_env.formats.text import format_number
+from sg_env.formats.text import check_file_size, format_number
 from sg_env.game import StochasticGame
 from sg_env.limits import MAX_FILE_BYTES, GameError
 
@@ -28,16 +28,21 @@ _BARE_FORMULA = re.compile(rb'<c r="(\w+)"(?![^>]*t="str")[^>]*+><f[^<]*+</f>(?:
 def read(path: Path, discount: float | None = None, sheet: str | None = None) -> StochasticGame:
     with path.open("rb") as file:
         try:
-            with zipfile.ZipFile(file) as archive:
-                _inspect(archive)
+            if path.suffix.lower() == ".xls" and not zipfile.is_zipfile(file):  # whose sheets are small
+                check_file_size(path.stat().st_size)
+            else:
+                with zipfile.ZipFile(file) as archive:
+                    _inspect(archive)
             file.seek(0)
             with CalamineWorkbook.from_filelike(file) as workbook:
                 table = _sheet(workbook, sheet)
         except GameError:
             raise
         except (CalamineError, *DAMAGE) as error:
-            raise GameError(f"The file is truncated, corrupt, locked or not an .xlsx workbook: {error}") from error
-    return read_table(_rows(table), discount, path.stem)
+            raise GameError(
+                f"The file is truncated, corrupt, locked or not an {path.suffix} workbook: {error}"
+            ) from error
+    return read_table(lambda: _rows(table), discount, path.stem)
 
 
 def write(game: StochasticGame, path: Path) -> None:

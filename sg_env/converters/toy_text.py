@@ -13,12 +13,17 @@ from sg_env.rules import END, Outcome, from_rules
 def from_gymnasium(env: gymnasium.Env[Any, Any], discount: float = 0.99) -> StochasticGame:
     """The game in `env.unwrapped.P`, with Gymnasium's numbers for states and actions.
 
-    A terminal transition ends the game. Wrappers, the time limit among them, are no part of it.
+    Rewards are paid as they fall. A terminal transition ends the game. Wrappers, the time limit among them,
+    are no part of it.
     """
     core: Any = getattr(env, "unwrapped", env)
     name = getattr(getattr(core, "spec", None), "id", type(core).__name__)
-    if not hasattr(core, "P") or not hasattr(core, "initial_state_distrib"):
-        raise GameError(f"{name} does not publish its model in P and initial_state_distrib, as toy-text envs do.")
+    starts = getattr(core, "initial_state_distrib", getattr(core, "isd", None))  # Gym's older name
+    if not hasattr(core, "P") or starts is None:
+        raise GameError(
+            f"{name} does not publish its model in P and initial_state_distrib (or isd), as toy-text environments "
+            "do. Write its rules for sg_env.from_rules."
+        )
     if getattr(core, "fickle_passenger", False):
         raise GameError(f"{name}'s model leaves out the fickle passenger, so it would be a different game.")
 
@@ -27,8 +32,8 @@ def from_gymnasium(env: gymnasium.Env[Any, Any], discount: float = 0.99) -> Stoc
         return [(chance, END if ends else successor, [reward]) for chance, successor, reward, ends in outcomes]
 
     # Naming every state as initial, most with probability 0, keeps their numbers.
-    initial = dict(enumerate(core.initial_state_distrib))
-    return from_rules(play, initial, [range(core.action_space.n)], discount, name=name)
+    initial = dict(enumerate(starts))
+    return from_rules(play, initial, [range(len(core.P[0]))], discount, name=name)
 
 
 def from_id(name: str, discount: float = 0.99, **options: Any) -> StochasticGame:
