@@ -25,8 +25,9 @@ def test_every_game_takes_a_discount_and_has_a_summary(name):
     game = sg_env.load(f"{name}:discount=0.25")
     assert (game.name, game.discount) == (name, 0.25)
     assert CATALOG[name].__doc__.splitlines()[0].endswith(".")
-    with pytest.raises(GameError, match="discount"):
-        sg_env.load(name, discount=1)
+    if not game.always_ends:
+        with pytest.raises(GameError, match="discount"):
+            game.replace(discount=1)
 
 
 @pytest.mark.parametrize(

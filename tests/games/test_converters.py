@@ -60,7 +60,7 @@ def test_an_sgame_with_uneven_actions_and_an_ending():
 
 
 @pytest.mark.parametrize(
-    ("name", "discount"), [("tic_tac_toe", None), ("pig(winscore=6)", 1 - 1e-9), ("catch(rows=3)", None)]
+    ("name", "discount"), [("nim(pile_sizes=1;2;4)", None), ("pig(winscore=6)", 1 - 1e-9), ("catch(rows=3)", None)]
 )
 def test_values_are_those_of_open_spiels_value_iteration(name, discount):
     pyspiel = pytest.importorskip("pyspiel")
