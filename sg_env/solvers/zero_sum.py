@@ -3,10 +3,12 @@
 It starts from backward induction, which settles a game without cycles. Newton's step (Pollatschek and Avi-Itzhak)
 solves each state's matrix game and evaluates the strategies found. It is fast, but it can cycle, so it is shortened
 while the residual grows. When that fails too, Hoffman and Karp's step evaluates the row player's strategy against a
-best response instead, which always converges.
+best response instead, which always converges. It does so slowly near discount 1, so a high discount is approached from lower
+ones.
 """
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
+from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
@@ -23,9 +25,11 @@ from sg_env.solvers.mdp import Mdp, both_ways, optimise, strategy_values
 from sg_env.solvers.problem import ROUNDING, Attempt, Attempts, Problem
 from sg_env.solvers.smooth_saddles import SmoothSaddles
 
-Saddles: TypeAlias = Callable[[Floats], tuple[Policy, Floats]]  # from [S, A1, A2] payoffs to solutions and values
+Steps: TypeAlias = Generator[Attempt, None, Policy]
 
 _PATIENCE = 16  # Newton's steps in a row that may fail to halve the residual
+_ROUNDS = 100  # of Hoffman and Karp's steps
+_DISCOUNTS = [1 - 0.1**digits for digits in range(2, 13)]
 _COLD = 0.003  # below this temperature the unregularised values, which are cheaper to find, make a good start
 
 
@@ -36,79 +40,106 @@ def attempts(problem: Problem) -> Attempts:
         yield Attempt(problem.start, True)
         values = joint.following(joint_chances(problem.start, game.num_states)).values()
     if problem.temperature < _COLD:
-        _Saddles(problem).sweep(joint, values, last_first(game.rows, game.num_states))
-    if 0 < problem.temperature < _COLD:
-        plain = problem.unregularised()
-        values *= problem.scale / plain.scale
-        for attempt in _iterate(plain, plain.joint_mdp(0), values):
-            yield attempt._replace(promising=False)
-            if attempt.promising:
-                break
-        values *= plain.scale / problem.scale
-    _, column = yield from _iterate(problem, joint, values)
+        plain = _Shapley(problem, joint, 0.0)
+        plain.sweep(values, last_first(game.rows, game.num_states))
+        if problem.temperature:
+            yield from _in_passing(plain.solve(values))
+    _, column = yield from _Shapley(problem, joint, problem.temperature).solve(values)
     if not np.array_equal(game.rewards[..., 1], -game.rewards[..., 0]):
         # Zero-sum only up to rounding. A strategy has to leave the other player indifferent under their own rewards.
         mirrored = np.where(game.legal_cells, -problem.rewards(1) / game.units.scales[1], -np.inf)
         joint = joint._replace(rewards=mirrored.reshape(game.num_states, -1))
-        for (row, _), promising in _iterate(problem, joint, values):
+        for (row, _), promising in _Shapley(problem, joint, problem.temperature).solve(values):
             yield Attempt([row, column], promising)
 
 
-def _iterate(problem: Problem, joint: Mdp, values: Precise) -> Generator[Attempt, None, Policy]:
-    """Improve the row player's values in place, until only rounding is left."""
-    game, exact = problem.game, _Saddles(problem)
-    saddles: Saddles = SmoothSaddles(problem) if problem.temperature else exact
-    floor = np.full(game.num_states, -np.inf)
-    record, residual, failures, stride = np.inf, np.inf, 0, 1.0
-    while True:
-        stage, sizes = joint.advantages(values)
-        policy, residuals = saddles(stage.reshape(game.shape))
-        chances = joint_chances(policy, game.num_states)
-        residuals[np.abs(residuals) <= PRECISION * (np.vecdot(sizes, chances) + problem.temperature)] = 0.0
-        previous, residual = residual, np.abs(residuals).max()  # the gap is at most twice this
-        record, failures = (residual, 0) if residual < record / 2 else (record, failures + 1)
-        yield Attempt(policy, residual <= problem.tolerance / (1 if failures else 100) or failures == _PATIENCE)
-        if not residual > 0:
+def _in_passing(steps: Attempts) -> Steps:
+    """Run a method on a nearby problem until it is promising there."""
+    for policy, promising in steps:
+        yield Attempt(policy, False)
+        if promising:
+            break
+    return policy
+
+
+class _Shapley:
+    """Shapley's equation for the row player's rewards in `joint`. The methods improve their values in place."""
+
+    def __init__(self, problem: Problem, joint: Mdp, temperature: float) -> None:
+        self._problem, self._game, self._joint, self._temperature = problem, problem.game, joint, temperature
+        self._work = workspace(*problem.game.action_counts)
+        self._saddles = SmoothSaddles(problem) if temperature else self._exact_saddles
+
+    def solve(self, values: Precise) -> Steps:
+        """Go on until only rounding is left, or nothing helps."""
+        policy, solved = yield from self._newton(values)
+        if solved:
             return policy
-        if failures < _PATIENCE:
+        if shorter := [discount for discount in _DISCOUNTS if discount < self._joint.discount]:
+            values[:] = 0.0
+        for discount, following in pairwise([*shorter, self._joint.discount]):
+            nearby = _Shapley(self._problem, self._joint._replace(discount=discount), self._temperature)
+            policy = yield from _in_passing(nearby._guarded(values))
+            values[:] = self._chain(policy)._replace(discount=following).values()
+        return (yield from self._guarded(values))
+
+    def sweep(self, values: Precise, order: Ints) -> None:
+        """Back up in place, which carries value along a corridor where the other steps advance by one state."""
+        stage, _ = self._joint.advantages(values)
+        add(values, self._sweep(stage.reshape(self._game.shape), self._joint.discount, order)[2])
+
+    def _guarded(self, values: Precise) -> Steps:
+        game, floor = self._game, np.full(self._game.num_states, -np.inf)
+        for _ in range(_ROUNDS):
+            policy, solved = yield from self._newton(values)
+            if solved:
+                return policy
+            values[:] = precise(np.maximum(floor, self._guarantee(policy)))
+            if not self._temperature:
+                self.sweep(values, both_ways(game.rows, game.num_states))
+            policy, _ = self._saddles(self._joint.advantages(values)[0].reshape(game.shape))
+            values[:] = precise(np.maximum(values[0], self._guarantee(policy)))
+            if not (values[0] - floor > ROUNDING * (1 + np.abs(values[0]))).any():
+                break
+            floor = values[0].copy()
+        yield Attempt(policy, True)
+        return policy
+
+    def _newton(self, values: Precise) -> Generator[Attempt, None, tuple[Policy, bool]]:
+        """Also says whether the steps ended because only rounding was left."""
+        record, residual, failures, stride = np.inf, np.inf, 0, 1.0
+        while True:
+            stage, sizes = self._joint.advantages(values)
+            policy, residuals = self._saddles(stage.reshape(self._game.shape))
+            chances = joint_chances(policy, len(stage))
+            residuals[np.abs(residuals) <= PRECISION * (np.vecdot(sizes, chances) + self._temperature)] = 0.0
+            previous, residual = residual, np.abs(residuals).max()  # the gap is at most twice this
+            record, failures = (residual, 0) if residual < record / 2 else (record, failures + 1)
+            yield Attempt(policy, residual <= self._problem.tolerance / (1 if failures else 100))
+            if not residual or failures == _PATIENCE:
+                return policy, not residual
             stride = min(1.5 * stride, 1.0) if residual < previous else max(stride / 2, 0.25)
-            add(values, stride * joint.following(chances)._replace(rewards=residuals[:, None]).values()[0])
-            continue
-        values[:] = precise(np.maximum(floor, _guarantee(problem, joint, policy)))
-        if not problem.temperature:
-            exact.sweep(joint, values, both_ways(game.rows, game.num_states))
-        policy, _ = saddles(joint.advantages(values)[0].reshape(game.shape))
-        values[:] = precise(np.maximum(values[0], _guarantee(problem, joint, policy)))
-        if not (values[0] - floor > ROUNDING * (1 + np.abs(values[0]))).any():
-            yield Attempt(policy, True)
-            return policy
-        floor, record, residual, stride = values[0].copy(), np.inf, np.inf, 1.0
+            add(values, stride * self._joint.following(chances)._replace(rewards=residuals[:, None]).values()[0])
 
+    def _chain(self, policy: Policy) -> Mdp:
+        chain = self._joint.following(joint_chances(policy, self._game.num_states))
+        row, column = (entropies(table, self._problem.regulariser) for table in policy)
+        return chain._replace(rewards=chain.rewards + self._temperature * (row - column)[:, None])
 
-def _guarantee(problem: Problem, joint: Mdp, policy: Policy) -> Floats:
-    """The values that the row player's strategy secures against a best response."""
-    game, smoothing = problem.game, (problem.temperature, problem.regulariser)
-    paid = np.einsum("sab,sa->sb", np.nan_to_num(joint.rewards, neginf=0.0).reshape(game.shape), policy[0])
-    paid += problem.temperature * entropies(policy[0], problem.regulariser)[:, None]
-    mdp = facing(game, 1, policy[0][:, :, None])._replace(rewards=np.where(game.legal[1], -paid, -np.inf))
-    return -optimise(mdp, strategy_values(mdp, policy[1], *smoothing), *smoothing)[1]
+    def _guarantee(self, policy: Policy) -> Floats:
+        """The values that the row player's strategy secures against a best response."""
+        game, (row, column), smoothing = self._game, policy, (self._temperature, self._problem.regulariser)
+        paid = np.einsum("sab,sa->sb", np.nan_to_num(self._joint.rewards, neginf=0.0).reshape(game.shape), row)
+        paid += self._temperature * entropies(row, self._problem.regulariser)[:, None]
+        mdp = facing(game, 1, row[:, :, None])
+        mdp = mdp._replace(rewards=np.where(game.legal[1], -paid, -np.inf), discount=self._joint.discount)
+        return -optimise(mdp, strategy_values(mdp, column, *smoothing), *smoothing)[1]
 
-
-class _Saddles:
-    """Solves every state's matrix game exactly."""
-
-    def __init__(self, problem: Problem) -> None:
-        self._game, self._work = problem.game, workspace(*problem.game.action_counts)
-
-    def __call__(self, stage: Floats) -> tuple[Policy, Floats]:
-        row, column, values = self._solve(stage, 0.0, np.arange(len(stage), dtype=np.uint32))
+    def _exact_saddles(self, stage: Floats) -> tuple[Policy, Floats]:
+        row, column, values = self._sweep(stage, 0.0, np.arange(len(stage), dtype=np.uint32))
         return [row, column], values
 
-    def sweep(self, joint: Mdp, values: Precise, order: Ints) -> None:
-        """Back up in place, which carries value along a corridor where the other steps advance by one state."""
-        add(values, self._solve(joint.advantages(values)[0].reshape(self._game.shape), joint.discount, order)[2])
-
-    def _solve(self, stage: Floats, discount: float, order: Ints) -> tuple[Floats, Floats, Floats]:
+    def _sweep(self, stage: Floats, discount: float, order: Ints) -> tuple[Floats, Floats, Floats]:
         game = self._game
         return _sweep(stage, game.rows, discount, game.legal[0], game.legal[1], self._work, order)
 
