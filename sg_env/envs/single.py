@@ -108,6 +108,11 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         """Which of the seat's actions are legal now, as sb3-contrib's MaskablePPO asks."""
         return self._env.action_masks()[self._name]
 
+    def keep_stream(self) -> None:
+        """Make a copy go on with its original's random streams after its next `reset` too."""
+        self._copied = False
+        self._env.keep_stream()
+
     def __getstate__(self) -> dict[str, Any]:
         return self.__dict__ | {"_copied": True}
 

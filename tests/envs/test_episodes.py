@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -116,3 +117,13 @@ def test_action_masks_are_the_games(masks, pad):
         assert [mask.tolist() for mask in parallel.action_masks().values()] == [own, legal[1]]
         assert aec.action_masks().tolist() == seat.action_masks().tolist() == own
         assert vector.action_masks().tolist() == [legal]
+
+
+@every_env
+def test_a_reward_that_depends_on_the_outcome_is_paid_as_it_falls(make):
+    def toss(state, actions):
+        return [(0.25, "heads", (4, -4)), (0.5, "tails", (0, 0)), (0.25, sg_env.END, (-1, 1))]
+
+    env = make(sg_env.from_rules(toss, "heads", [["toss"]] * 2, 1), observation="index")
+    paid = Counter((first_state(env, seed=seed), *step(env))[1:3] for seed in range(1000))
+    assert paid == pytest.approx({(4, False): 250, (0, False): 500, (-1, True): 250}, abs=50)
