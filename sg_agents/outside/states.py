@@ -1,10 +1,14 @@
 """Numbering an environment's states as they are met."""
 
-from collections.abc import Callable
+import io
+from collections.abc import Callable, Mapping
 from typing import Any
+
+import numpy as np
 
 from sg_agents.agent import AgentError
 from sg_agents.outside.keys import Form, integer_key, observation_key, value_key
+from sg_core.arrays import Bools
 
 
 class States:
@@ -20,7 +24,7 @@ class States:
     def __init__(self, form: Form | None, state_of: Callable[[Any], Any] | None, limit: int, direct: bool) -> None:
         self.form: Any = form
         self.state_of, self.limit, self.direct = state_of, limit, direct
-        self.masks: list[bytes | None] = [None] * (self.form[2] if direct else 0)  # None until it is acted in
+        self.masks: list[bytes | None] = [None] * (form[2] if form and direct else 0)  # None until it is acted in
         self.by_key: dict[bytes, int] = {}  # the first state with each observation
         self.by_mask: dict[tuple[int, bytes], int] = {}  # the others, by that first state and their own mask
 
@@ -43,6 +47,23 @@ class States:
             if state < 0 and add:
                 state = self.by_mask[first, mask] = self._add()
         return state
+
+    def arrays(self, actions: int) -> dict[str, Any]:
+        """For a file. The masks of the states acted in are the seat's."""
+        return {
+            "acted": np.array([mask is not None for mask in self.masks], bool),
+            "keys": np.frombuffer(b"".join(self.by_key), np.uint8),
+            "key_rows": np.array([(len(key), state) for key, state in self.by_key.items()], np.int64).reshape(-1, 2),
+            "masks": np.frombuffer(b"".join(mask for _, mask in self.by_mask), bool).reshape(-1, actions),
+            "mask_rows": np.array([(first, state) for (first, _), state in self.by_mask.items()], np.int64).reshape(-1, 2),
+        }
+
+    def restore(self, arrays: Mapping[str, Any], legal: Bools) -> None:
+        self.masks = [legal[state].tobytes() if acted else None for state, acted in enumerate(arrays["acted"].tolist())]
+        keys = io.BytesIO(arrays["keys"].tobytes())
+        self.by_key = {keys.read(length): state for length, state in arrays["key_rows"].tolist()}
+        variants = zip(arrays["mask_rows"].tolist(), arrays["masks"], strict=True)
+        self.by_mask = {(first, mask.tobytes()): state for (first, state), mask in variants}
 
     def _add(self) -> int:
         if len(self.masks) >= self.limit:

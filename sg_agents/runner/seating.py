@@ -3,8 +3,8 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -47,7 +47,8 @@ def player_specs(agents: Players, names: Sequence[Any]) -> list[Spec]:
     return line_up(given, len(names))
 
 
-class Built(NamedTuple):
+@dataclass(frozen=True)
+class Built:
     """The factory of an agent that exists already."""
 
     agent: Any

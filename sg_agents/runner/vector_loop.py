@@ -14,7 +14,7 @@ from sg_core.arrays import Bools, Floats, Ints
 def play_copies(env: Any, agents: Sequence[Agent], steps: int, seed: int | None) -> Floats:
     """Play `steps` in all, on state indices whatever the environment shows; return each agent's total reward."""
     inner, count = env.unwrapped, env.num_envs
-    players = [
+    players: list[Any] = [
         agent if hasattr(agent, "act_many") else _OneByOne(agent, name, legal)
         for agent, name, legal in zip(agents, inner.possible_agents, inner.game.legal, strict=True)
     ]
