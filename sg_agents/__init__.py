@@ -1,6 +1,7 @@
 """Independent learners for stochastic games, and the loops that run them."""
 
 from sg_agents.agent import Agent, AgentError, Seat
+from sg_agents.agent_files import load_agent, save_agent
 from sg_agents.contract import check_agent
 from sg_agents.dynamics.integration import mbrd, sbrd
 from sg_agents.experiments.api import compare, report, summarise, sweep

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sg_agents.agent import AgentError, Seat
+from sg_agents.learners.fixed import freeze
 from sg_agents.learners.learner import Learner
 from sg_agents.outside.actions import Actions
 from sg_agents.outside.keys import mask_in
@@ -119,11 +120,11 @@ class OutsideAgent:
         count = len(self.states.masks)
         return np.asarray(self.agent.values())[:count] if hasattr(self.agent, "values") else np.full(count, np.nan)
 
-    def frozen(self) -> "OutsideAgent":
+    def frozen(self, seed: int | None = 0) -> "OutsideAgent":
         """An agent that plays the present policy and learns nothing. In a new state it picks any legal action."""
         states = copy.copy(self.states)
         states.masks, states.by_key, states.by_mask = states.masks.copy(), states.by_key.copy(), states.by_mask.copy()
-        agent = self.agent.frozen()
+        agent = freeze(self.agent, seed)
         return OutsideAgent(agent, agent.seat, states, self.actions, self.turns)
 
     def __getattr__(self, name: str) -> Any:
@@ -143,7 +144,7 @@ class OutsideAgent:
             count = min(2 * state, self.states.limit)
             check_room(self.agent, self.seat, count)
             self.agent.grow(count)
-            self.seat = self.agent.seat
+            self.seat = self.agent.__seat__
         return state
 
     def _enter(self, observation: Any, info: Mapping[str, Any] | None) -> int:
@@ -153,7 +154,7 @@ class OutsideAgent:
         if self.states.masks[state] is None:
             if mask and 0 in mask:
                 legal = np.frombuffer(mask, bool)
-                if hasattr(self.agent, "restrict"):
+                if hasattr(self.agent, "__seat__"):
                     self.agent.restrict(state, legal)
                 self.seat.legal[state] = legal
             self.states.masks[state], self._policy = mask or b"\1" * self._own.count, None

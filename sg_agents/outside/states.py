@@ -55,7 +55,9 @@ class States:
             "keys": np.frombuffer(b"".join(self.by_key), np.uint8),
             "key_rows": np.array([(len(key), state) for key, state in self.by_key.items()], np.int64).reshape(-1, 2),
             "masks": np.frombuffer(b"".join(mask for _, mask in self.by_mask), bool).reshape(-1, actions),
-            "mask_rows": np.array([(first, state) for (first, _), state in self.by_mask.items()], np.int64).reshape(-1, 2),
+            "mask_rows": np.array([(first, state) for (first, _), state in self.by_mask.items()], np.int64).reshape(
+                -1, 2
+            ),
         }
 
     def restore(self, arrays: Mapping[str, Any], legal: Bools) -> None:

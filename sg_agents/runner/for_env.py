@@ -100,7 +100,7 @@ def _states(
     max_states: int | None,
 ) -> tuple[States, int]:
     """An agent's numbering of states, and how many it has room for at first."""
-    space, grows = venue.env.observation_space(name), hasattr(found.factory, "grow")
+    space, grows = venue.env.observation_space(name), "__compiled__" in getattr(found.factory, "__dict__", ())
     form, values = (None, math.inf) if state_of else (form_of(space), count_values(space))
     # A wrapper may turn finitely many observations into floats.
     finite = values < math.inf or venue.game is not None or count_values(bare_space(venue.env, name)) < math.inf

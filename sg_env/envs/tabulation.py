@@ -11,7 +11,8 @@ from sg_core.distributions import strategy_fault
 from sg_core.errors import InputError, unknown, whole_number
 from sg_env.envs.names import player_index
 from sg_env.envs.observations import checked_observation, observation_batch
-from sg_env.game import StochasticGame, numeric_array
+from sg_env.game import StochasticGame
+from sg_env.inputs import numeric_array
 from sg_env.limits import GameError
 from sg_env.loading import load
 
