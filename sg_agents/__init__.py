@@ -1,16 +1,52 @@
-"""Independent learners for stochastic games, and the loops that run them."""
+"""Independent learners for stochastic games, and the loops that run them. Figures are in `sg_agents.plot`."""
 
 from sg_agents.agent import Agent, AgentError, Seat
 from sg_agents.agent_files import load_agent, save_agent
 from sg_agents.contract import check_agent
 from sg_agents.dynamics.integration import mbrd, sbrd
-from sg_agents.experiments.api import compare, report, summarise, sweep
+from sg_agents.experiments.api import compare, sweep
+from sg_agents.experiments.cross_play import cross_play
+from sg_agents.experiments.summary import summarise
 from sg_agents.learners import LEARNERS
 from sg_agents.learners.learner import compiled
 from sg_agents.policy_files import load_policy, save_policy
+from sg_agents.reports import report
 from sg_agents.runner.for_env import for_env
 from sg_agents.runner.history import model_errors
+from sg_agents.runner.record import Run
 from sg_agents.runner.run import run
-from sg_agents.runner.training import Run, train
+from sg_agents.runner.training import train
 from sg_agents.specs import spec
+from sg_core import __version__
 from sg_core.classes import CompileError
+from sg_core.errors import InputError
+from sg_env import GameError, SolverError
+
+__all__ = [
+    "LEARNERS",
+    "Agent",
+    "AgentError",
+    "CompileError",
+    "GameError",
+    "InputError",
+    "Run",
+    "Seat",
+    "SolverError",
+    "__version__",
+    "check_agent",
+    "compare",
+    "compiled",
+    "cross_play",
+    "for_env",
+    "load_policy",
+    "mbrd",
+    "model_errors",
+    "report",
+    "run",
+    "save_policy",
+    "sbrd",
+    "spec",
+    "summarise",
+    "sweep",
+    "train",
+]

@@ -25,7 +25,7 @@ def restart_interval(game: StochasticGame, max_cycles: MaxCycles = "auto", start
         return None if max_cycles is None else whole_number("max_cycles", max_cycles, 1)
     if starts == "anywhere":
         return _INTERVAL_FROM_ANYWHERE
-    if game.discount == 1:  # it ends whatever is played
+    if game.always_ends:
         return None
     if game not in _FARTHEST:
         _FARTHEST[game] = _steps_to_farthest_state(game)

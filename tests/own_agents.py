@@ -60,3 +60,15 @@ class FailsWhile(Uniform):
                 os._exit(1)
             raise ZeroDivisionError("the agent's own bug")
         return super().act(observation)
+
+
+class Always(Uniform):
+    def __init__(self, seat, rng, Action=0):
+        super().__init__(seat, rng)
+        self.action = Action
+
+    def act(self, observation):
+        return self.action
+
+    def policy(self):
+        return np.eye(self.seat.num_actions)[[self.action] * self.seat.num_states]

@@ -1,14 +1,11 @@
 """The `sgplay` command. Each subcommand is a documented dataclass with a `run` method, in a file of its own."""
 
-import contextlib
 import io
-import itertools
 import sys
 from collections.abc import Sequence
 from typing import Any
 
 import tyro
-from rich.text import Text
 
 from sg_agents.cli.agents import Agents
 from sg_agents.cli.compare import Compare
@@ -34,10 +31,24 @@ COMMANDS: dict[str, Any] = {
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run a subcommand and return the exit status: 2 for a user's mistake, after one line on stderr."""
+    """Run a subcommand and return the exit status: 2 for a user's mistake, after naming it on stderr."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # redirected on Windows, it has a code page that lacks most letters
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         with interrupts.never_lost():
-            return _parsed(arguments).run() or 0
+            command = tyro.extras.subcommand_cli_from_dict(
+                COMMANDS,
+                prog="sgplay",
+                description="Learn, solve and inspect finite stochastic games.",
+                args=arguments,
+                config=(tyro.conf.FlagCreatePairsOff,),
+            )
+            return command.run() or 0
+    except SystemExit as stop:  # tyro has printed the help, or what it could not read
+        if stop.code != 2:
+            raise
+        return 2
     except BrokenPipeError:  # the reader, such as `head`, has seen enough
         return 1
     except (InputError, OSError) as error:
@@ -45,26 +56,3 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt:
         return 130
-
-
-def _is_text(line: str) -> bool:
-    return any(map(str.isalnum, line))
-
-
-def _parsed(arguments: Sequence[str] | None) -> Any:
-    try:
-        with contextlib.redirect_stderr(complaint := io.StringIO()):
-            return tyro.extras.subcommand_cli_from_dict(
-                COMMANDS,
-                prog="sgplay",
-                description="Learn, solve and inspect finite stochastic games.",
-                args=arguments,
-                config=(tyro.conf.FlagCreatePairsOff,),
-            )
-    except SystemExit as stop:
-        if not stop.code:
-            raise
-    # tyro explains itself under a title, in a box or not; the first paragraph names the mistake.
-    lines = [line.strip("│ ") for line in Text.from_ansi(complaint.getvalue()).plain.splitlines()[1:]]
-    paragraph = " ".join(next(list(part) for is_text, part in itertools.groupby(lines, _is_text) if is_text))
-    raise InputError(f"{paragraph.rstrip('.')}. See --help.")

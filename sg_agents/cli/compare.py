@@ -6,14 +6,14 @@ from typing import Annotated, Any
 
 import tyro
 
-from sg_agents.cli.experiment import PlayOptions
-from sg_agents.experiments.api import report
+from sg_agents.cli.experiment import PlayFlags
 from sg_agents.experiments.folder import Folder
 from sg_agents.experiments.plan import Experiment
+from sg_agents.reports import report
 
 
 @dataclass(kw_only=True)
-class Compare(PlayOptions):
+class Compare(PlayFlags):
     """Run several line-ups on the same games and seeds, and write a table, a plot and a report."""
 
     game: Annotated[tuple[str, ...], tyro.conf.arg(metavar="GAME [GAME ...]", aliases=["--games"])]
@@ -24,9 +24,9 @@ class Compare(PlayOptions):
     """How many runs of each."""
 
     def arguments(self) -> dict[str, Any]:
-        return self.play_options() | {"games": self.game, "agents": self.agents, "seeds": self.seeds}
+        return self.play_arguments() | {"games": self.game, "agents": self.agents, "seeds": self.seeds}
 
-    def conclude(self, experiment: Experiment, folder: Folder, summary: list[dict[str, Any]]) -> dict[str, Any]:
+    def conclude(self, experiment: Experiment, folder: Folder) -> dict[str, Any]:
         page = report(folder.path)
         print(f"The report is {page}", file=sys.stderr)
         return {"report": str(page)}

@@ -18,14 +18,19 @@ from rich.console import Console
 from rich.text import Text
 
 from sg_agents.cli.display import text_table
-from sg_agents.experiments.curves import read_curves, summary_row
-from sg_agents.experiments.execution import Execution, Failures, execute, plan_for
+from sg_agents.experiments.execution import Failures, Outcome, execute
 from sg_agents.experiments.folder import Folder
 from sg_agents.experiments.plan import Experiment
-from sg_agents.experiments.summary import UNITS, summary_cells
+from sg_agents.experiments.resuming import plan_for
+from sg_agents.experiments.summary import UNITS, last_rows, summary_cells
+from sg_agents.experiments.workers import Execution
+from sg_agents.runner.options import PLAY_OPTIONS, PlayOptions
 from sg_core.files import atomic_write
+from sg_env.labels import distinct_labels
+from sg_env.sampling import Starts
 
 _LISTED = 40  # rows of the summary, and failures, shown in the terminal
+_MANY_GAMES = 5  # enough to resample
 
 
 @dataclass(kw_only=True)
@@ -47,39 +52,38 @@ class ExperimentCommand:
         """Of `plan`."""
         raise NotImplementedError
 
-    def conclude(self, experiment: Experiment, folder: Folder, summary: list[dict[str, Any]]) -> dict[str, Any]:
+    def conclude(self, experiment: Experiment, folder: Folder) -> dict[str, Any]:
         """Show or write what is particular to the command; return its part of the JSON object."""
         return {}
 
     def run(self) -> int:
         execution = Execution(self.resume, self.workers, self.scheduler, self.checkpoint_seconds)
-        experiment = plan_for(self.arguments(), self.out, execution)
+        experiment = plan_for(self.arguments(), self.out and Folder(self.out), self.resume)
         folder = Folder(self.out or _new_folder(experiment))
         with folder.locked(), _stoppable(folder):
             with _progress_bar(len(experiment) * experiment.steps) as on_steps:
-                failures = execute(experiment, folder, execution, on_steps)
-            _tell(failures, len(experiment))
+                outcome = execute(experiment, folder, execution, on_steps)
+            _tell(failures := outcome.failures, len(experiment))
             if len(failures) < len(experiment):
-                self._present(experiment, folder, failures)
+                self._present(experiment, folder, outcome)
         if not failures:
             return 0
         return 1 if any(failure.details for _, failure in failures) else 2
 
-    def _present(self, experiment: Experiment, folder: Folder, failures: Failures) -> None:
+    def _present(self, experiment: Experiment, folder: Folder, outcome: Outcome) -> None:
+        from sg_agents.experiments.curves import read_curves
         from sg_agents.reports.convergence import convergence_figure
         from sg_agents.reports.style import image
 
-        curves = read_curves(folder, leave_out={job.index for job, _ in failures})
-        summary = [summary_row(each) for each in curves]
-        folder.write_table("summary.csv", summary[0], summary)
+        history, summary, failures = outcome
         with atomic_write(folder.path / "convergence.png") as file:
-            file.write(image(convergence_figure(curves), "png"))
+            file.write(image(convergence_figure(read_curves(folder)), "png"))
         if not self.json and len(experiment) > 1:
-            header, rows = summary_cells(summary)
-            caption = "Interquartile means over seeds, with 95% bootstrap intervals." * (len(experiment.seeds) > 1)
-            caption += f" All {len(rows)} rows are in summary.csv." * (len(rows) > _LISTED)
-            Console().print(text_table("Nash gaps", header, rows[:_LISTED], caption))
-        facts = self.conclude(experiment, folder, summary)
+            metrics = list(experiment.options.metrics)
+            _print_summary("", summary, metrics, "seeds" * (len(experiment.seeds) > 1))
+            if len(experiment.games) >= _MANY_GAMES:
+                _print_summary(", over all games", last_rows(history, "game"), metrics, "games and seeds")
+        facts = self.conclude(experiment, folder)
         if self.json:
             failed = [{"run": job.index, "seed": job.seed, "error": failure.message} for job, failure in failures]
             print(json.dumps(_finite({"out": str(folder.path), **facts, "summary": summary, "failures": failed})))
@@ -89,7 +93,7 @@ class ExperimentCommand:
 
 
 @dataclass(kw_only=True)
-class PlayOptions(ExperimentCommand):
+class PlayFlags(ExperimentCommand):
     steps: Annotated[float | None, tyro.conf.arg(metavar="N")] = None  # a float, so that 1e7 is read
     """Steps of play per run, such as 1e7, which is the default for most games and learners."""
     noise: Annotated[str | None, tyro.conf.arg(metavar="NOISE")] = None
@@ -98,17 +102,38 @@ class PlayOptions(ExperimentCommand):
     """Show no agent the joint action."""
     seed: int = 0
     """The first run's seed, from which the others' are derived."""
-    max_cycles: Annotated[float | Literal["none"] | None, tyro.conf.arg(metavar="N")] = 1000
-    """Restart play after this many steps; none for never."""
+    max_cycles: Annotated[float | Literal["auto", "none"] | None, tyro.conf.arg(metavar="N")] = "auto"
+    """Restart play after this many steps; none for never. auto is 1000, more in deep games, and 20 from anywhere."""
+    starts: Starts = "initial"
+    """Restart play from the game's initial distribution, or in any reachable state alike."""
     stop_at: Annotated[float | None, tyro.conf.arg(metavar="SHARE")] = None
     """Stop a run once its worst-state gap is at most this share of uniform play's, such as 0.01."""
+    evaluate_at: Annotated[tuple[float, ...] | None, tyro.conf.arg(metavar="N [N ...]")] = None
+    """The steps to evaluate, besides the last; by default a logarithmic grid."""
+    metrics: Annotated[tuple[str, ...], tyro.conf.arg(metavar="MODULE:FUNCTION [...]")] = ()
+    """Functions from a run to a number, each of which gets a column of the history under its own name."""
 
-    def play_options(self) -> dict[str, Any]:
-        options = {name: getattr(self, name) for name in PlayOptions.__annotations__}
-        return options | {
-            "noise": self.noise or 0.0,
-            "max_cycles": None if self.max_cycles == "none" else self.max_cycles,
-        }
+    def play_arguments(self) -> dict[str, Any]:
+        """Those of `plan` that these flags set."""
+        options = {name: getattr(self, name) for name in PLAY_OPTIONS}
+        options["max_cycles"] = None if self.max_cycles == "none" else self.max_cycles
+        metrics = dict(
+            zip(distinct_labels(text.rpartition(":")[2] for text in self.metrics), self.metrics, strict=True)
+        )
+        grid = {"steps": self.steps, "noise": self.noise or 0.0, "seed": self.seed}
+        return grid | {"options": PlayOptions(**options, metrics=metrics)}
+
+
+def _print_summary(title: str, summary: list[dict[str, Any]], metrics: list[str], over: str) -> None:
+    """In two tables, as one would not fit a terminal: the Nash gaps, then the play and the metrics."""
+    header, rows = summary_cells(summary, metrics)
+    labels, gaps = header.index("agents") + 1, header.index("gap from the start") + 1
+    gaps += "worst / uniform's" in header
+    caption = f"Interquartile means over {over}, with 95% bootstrap intervals." * bool(over)
+    caption += f" All {len(rows)} rows are in summary.csv." * (len(rows) > _LISTED)
+    for subject, columns in (("Nash gaps", range(labels, gaps)), ("Play", range(gaps, len(header)))):
+        names, *cells = ([*row[:labels], *(row[column] for column in columns)] for row in (header, *rows[:_LISTED]))
+        Console().print(text_table(subject + title, names, cells, caption * (subject == "Play")))
 
 
 def _new_folder(experiment: Experiment) -> Path:

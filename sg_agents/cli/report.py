@@ -6,7 +6,7 @@ from typing import Annotated
 
 import tyro
 
-from sg_agents.experiments.api import report
+from sg_agents.reports import report
 
 
 @dataclass

@@ -10,14 +10,16 @@ from rich.table import Table
 
 import sg_env
 from sg_agents.cli.display import from_start, plain, strategy_table, text_table
-from sg_agents.cli.experiment import PlayOptions
+from sg_agents.cli.experiment import PlayFlags
 from sg_agents.experiments.folder import Folder
 from sg_agents.experiments.plan import Experiment
 from sg_agents.experiments.results import Result
 from sg_agents.experiments.summary import number, percent
 from sg_agents.learners import LEARNERS
-from sg_agents.runner.yardsticks import exact_solution, share, uniform_gap
+from sg_agents.runner.history import GAPS, Row, readable
+from sg_agents.runner.yardsticks import exact_solution, mismatch, share, uniform_gap
 from sg_agents.specs import seat_specs
+from sg_core.discounting import value_unit
 from sg_env.game import StochasticGame
 
 _DEMO_GAME, _DEMO_NOISE = "soccer", 0.1
@@ -25,7 +27,7 @@ _NOTICEABLE = 0.01  # a temperature above this share of the reward span moves th
 
 
 @dataclass(kw_only=True)
-class Train(PlayOptions):
+class Train(PlayFlags):
     """Let agents learn a game, and report exactly how far their play is from equilibrium."""
 
     game: Annotated[str | None, tyro.conf.arg(metavar="GAME")] = None
@@ -42,18 +44,19 @@ class Train(PlayOptions):
 
     def arguments(self) -> dict[str, Any]:
         seats = [seat for written in self.agents for seat in seat_specs(written)]
-        arguments = self.play_options() | {"games": self.game or _DEMO_GAME, "agents": [seats], "seeds": self.seeds}
+        arguments = self.play_arguments() | {"games": self.game or _DEMO_GAME, "agents": [seats], "seeds": self.seeds}
         return arguments | {"noise": self.noise or (0.0 if self.game else _DEMO_NOISE)}
 
-    def conclude(self, experiment: Experiment, folder: Folder, summary: list[dict[str, Any]]) -> dict[str, Any]:
-        game = experiment.games[0].load()
+    def conclude(self, experiment: Experiment, folder: Folder) -> dict[str, Any]:
+        game, reports = experiment.games[0].load(), experiment.reports[0][0]
         jobs = (job for job in experiment.jobs() if folder.is_finished(job.index, job.steps))
         finished = ((job, result) for job in jobs if (result := folder.read_result(job.index)))
         if self.json:
             uniform, exact = uniform_gap(game), exact_solution(game)
             return {
                 "game": experiment.games[0].label,
-                "uniform_nash_gap": uniform.worst,
+                "uniform_nash_gap": uniform.reachable,
+                "reports": reports,
                 "uniform_nash_gap_from_start": uniform.from_start,
                 "equilibrium_value": exact and from_start(game, exact.values).tolist(),
                 "runs": [_facts(game, job.seed, result) for job, result in finished],
@@ -62,54 +65,60 @@ class Train(PlayOptions):
         console = Console()
         console.print(plain(f"{job}: {result.steps:,} steps", "bold"), plain(repr(game)[1:-1]), sep="\n")
         regulariser = job.agents.specs[0].parameters.get("regulariser", "entropy")
-        console.print(_gap_table(game, result), _value_table(game, result, regulariser))
+        *_, last = readable(result.rows)
+        console.print(_gap_table(game, last, reports), _value_table(game, last, regulariser))
+        if remark := mismatch(game, last):
+            console.print(plain(remark, "yellow"))
         console.print(strategy_table(game, result.policy, sg_env.evaluate(game, result.policy)))
         return {}
 
 
-def _per_player(game: StochasticGame, result: Result, column: str) -> list[float]:
-    return [result.rows[-1][f"{column}_{player}"] for player in range(game.num_players)]
+def _per_player(game: StochasticGame, row: Row, column: str) -> list[float]:
+    return [row[f"{column}_{player}"] for player in range(game.num_players)]
 
 
 def _facts(game: StochasticGame, seed: int, result: Result) -> dict[str, Any]:
+    *_, last = readable(result.rows)
     return {
         "seed": seed,
         "steps": result.steps,
-        **{name: result.rows[-1][name] for name in ("nash_gap", "nash_gap_from_start")},
-        **{name: _per_player(game, result, name) for name in ("value", "learned_value")},
+        **{name: gap for name, gap in last.items() if name.removesuffix("_from_start") in GAPS},
+        **{name: _per_player(game, last, name) for name in ("value", "learned_value", "mean_reward")},
+        "mismatch": mismatch(game, last),
         "policy": [table.tolist() for table in result.policy],
     }
 
 
-def _gap_table(game: StochasticGame, result: Result) -> Table:
-    uniform, last = uniform_gap(game), result.rows[-1]
-    gaps = {
-        "worst state": (last["nash_gap"], uniform.worst),
-        "from the start": (last["nash_gap_from_start"], uniform.from_start),
-    }
-    rows = [
-        [where, number(gap), number(gap / (1 - game.discount)), number(yardstick), percent(share(gap, yardstick))]
-        for where, (gap, yardstick) in gaps.items()
-    ]
+def _gap_table(game: StochasticGame, last: Row, reports: str) -> Table:
+    uniform, rows = uniform_gap(game), []
+    places = ("worst state", "", uniform.reachable), ("from the start", "_from_start", uniform.from_start)
+    for name, subject in zip(GAPS, ("", "as now played, ", "correlated, "), strict=True):
+        for where, suffix, yardstick in places:
+            if not np.isnan(gap := last.get(name + suffix, np.nan)):
+                sizes = map(number, (gap, gap / value_unit(game.discount), yardstick))
+                rows.append([subject + where, *sizes, percent(share(gap, yardstick))])
+    caption = f"The first two rows are of the policy that the learners report ({reports}), as are the tables below."
+    caption += " The correlated gap is that of the joint actions as played." * ("correlated_gap" in last)
     header = ["", "gap", "as a plain sum", "uniform play's", "share of it"]
-    return text_table("Nash gap: the most that a player gains by deviating", header, rows)
+    return text_table("Nash gap: the most that a player gains by deviating", header, rows, caption)
 
 
-def _value_table(game: StochasticGame, result: Result, regulariser: str) -> Table:
-    values = np.array(_per_player(game, result, "value"))
+def _value_table(game: StochasticGame, last: Row, regulariser: str) -> Table:
+    values = np.array(_per_player(game, last, "value"))
     columns = {
-        "learner's estimate": _per_player(game, result, "learned_value"),
+        "learner's estimate": _per_player(game, last, "learned_value"),
         "exact, of its policy": values,
-        "as a plain sum": values / (1 - game.discount),
+        "as a plain sum": values / value_unit(game.discount),
     }
     if exact := exact_solution(game):
         columns["optimum" if game.kind == "team" else "equilibrium"] = from_start(game, exact.values)
     caption = None
-    if (temperature := result.rows[-1].get("temperature", np.nan)) > _NOTICEABLE * game.reward_span > 0:
+    if (temperature := last.get("temperature", np.nan)) > _NOTICEABLE * game.reward_span > 0:
         caption = f"The estimates include the regulariser, at temperature {temperature:.3g}."
         if exact := exact_solution(game, temperature, regulariser):
             columns["smoothed"] = from_start(game, exact.values)
-            caption += " The last column is the exact equilibrium value with it."
+            caption += " The smoothed value is the exact equilibrium value with it."
+    columns["earned a step, lately"] = _per_player(game, last, "mean_reward")
     rows = [
         [player, *(number(each[seat]) for each in columns.values())] for seat, player in enumerate(game.player_labels)
     ]

@@ -4,16 +4,19 @@ import functools
 import itertools
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import sg_env
+from sg_agents.experiments.code_digest import code_digest
 from sg_agents.learners import LEARNERS
-from sg_agents.learners.fixed import Fixed
 from sg_agents.policy_files import load_policy
-from sg_agents.runner import checkpoint, history
-from sg_agents.runner.seating import memory_needed
+from sg_agents.runner.history import reported
+from sg_agents.runner.options import PLAY_OPTIONS, PlayOptions
+from sg_agents.runner.schedule import size_of
+from sg_agents.runner.seating import is_built, memory_needed
 from sg_agents.runner.training import Training
+from sg_agents.runner.yardsticks import uniform_gap
 from sg_agents.specs import LineUp, Spec, line_up, seat_specs, spec
 from sg_core.errors import InputError, whole_number
 from sg_core.streams import seed_sequence
@@ -21,21 +24,9 @@ from sg_env.catalog import CATALOG
 from sg_env.game import StochasticGame
 from sg_env.labels import distinct_labels
 from sg_env.noise import Noise, as_noise
+from sg_env.restarts import restart_interval
 
 MAX_RUNS = 1_000_000
-PLAY_OPTIONS = ("hide_actions", "max_cycles", "stop_at")
-SETTINGS = (
-    "games",
-    "sources",
-    "fingerprints",
-    "agents",
-    "line_ups",
-    "contents",
-    "noise",
-    "seeds",
-    "steps",
-    *PLAY_OPTIONS,
-)
 _load_recent = functools.lru_cache(maxsize=1)(sg_env.load)
 
 
@@ -43,10 +34,15 @@ class GameEntry(NamedTuple):
     label: str
     source: StochasticGame | str  # a catalog game stays a spec, so that a long list of them takes no memory
     fingerprint: str
+    outcomes: str | None  # the fingerprint of the rewards that depend on the outcome, if it has any
     text: str | None  # what loads it again; None for a game that was built in Python
+    uniform_gaps: tuple[float, float]  # in the worst reachable state, and from the start
 
     def load(self) -> StochasticGame:
-        return _load_recent(self.source) if isinstance(self.source, str) else self.source
+        game = _load_recent(self.source) if isinstance(self.source, str) else self.source
+        if _fingerprints(game) != (self.fingerprint, self.outcomes):
+            raise InputError(f"A worker's {self.label} is another game than this process's: install the same sgplay.")
+        return game
 
 
 class Entrant(NamedTuple):
@@ -68,10 +64,11 @@ class Job:
     noise: Noise
     seed: int
     steps: int
-    options: Mapping[str, Any]  # for `Training`
+    options: PlayOptions
+    grid_size: int
 
     def start(self) -> Training:
-        return Training(self.game.load(), self.agents.specs, self.seed, self.noise, **self.options)
+        return Training(self.game.load(), self.agents.specs, self.seed, self.noise, self.options, None, self.grid_size)
 
     def __str__(self) -> str:
         return f"{self.agents.label} on {self.game.label}, noise {self.noise}, seed {self.seed}"
@@ -84,8 +81,12 @@ class Experiment:
     noises: list[Noise]
     seeds: list[int]
     steps: int
-    options: dict[str, Any]
+    options: PlayOptions
+    code: list[str]  # see `code_digests`, as they were before any of it ran
+    reports: list[list[str]] = field(default_factory=list)  # for each game, what each line-up gives as its policy
+    grid_size: int = 0  # of the largest game
     peak_bytes: int = 0  # of the largest run's learners
+    compiled: bool = True  # whether every run is
 
     def __len__(self) -> int:
         return len(self.games) * len(self.entrants) * len(self.noises) * len(self.seeds)
@@ -93,71 +94,98 @@ class Experiment:
     def jobs(self) -> Iterator[Job]:
         combinations = itertools.product(self.games, self.noises, self.entrants, self.seeds)
         for index, (game, noise, entrant, seed) in enumerate(combinations):
-            yield Job(index, game, entrant, noise, seed, self.steps, self.options)
+            yield Job(index, game, entrant, noise, seed, self.steps, self.options, self.grid_size)
 
     def settings(self) -> dict[str, Any]:
-        """All that decides the results, as JSON."""
+        """All that decides or labels the results, as JSON."""
         return {
             "games": [game.label for game in self.games],
             "sources": [game.text for game in self.games],
             "fingerprints": [game.fingerprint for game in self.games],
+            "outcomes": [game.outcomes for game in self.games],
+            "uniform_gaps": [game.uniform_gaps for game in self.games],
             "agents": [entrant.label for entrant in self.entrants],
             "line_ups": [entrant.text for entrant in self.entrants],
             "contents": [entrant.content for entrant in self.entrants],
+            "reports": self.reports,
+            "metrics": list(self.options.metrics),
+            "code": [self.code],
             "noise": [str(noise) for noise in self.noises],
             "seeds": self.seeds,
             "steps": self.steps,
-        } | {name: self.options[name] for name in PLAY_OPTIONS}
+        } | {name: getattr(self.options, name) for name in PLAY_OPTIONS}
 
 
 def plan(
     games: Any,
     agents: Sequence[LineUp] | Mapping[str, LineUp],
+    options: PlayOptions,
     noise: Any = 0.0,
     steps: float | None = None,
     seeds: int = 1,
     seed: int = 0,
-    hide_actions: bool = False,
-    max_cycles: int | None = 1000,
-    stop_at: float | None = None,
 ) -> Experiment:
-    """Build every game and line-up once, so that a mistake shows before anything runs. See `compare` for arguments."""
-    games, noises, entrants = _listed("games", games), _listed("noise", noise), _entrants(agents)
+    """Build and compile every game and line-up once, so that a mistake shows before anything runs. See `compare`."""
+    games, noises, entrants = _listed("games", games), list(map(as_noise, _listed("noise", noise))), _entrants(agents)
     runs = len(games) * len(noises) * len(entrants) * whole_number("seeds", seeds, 1)
     if runs > MAX_RUNS:
         raise InputError(f"The experiment has {runs:,} runs; the limit is {MAX_RUNS:,}.")
-    if not isinstance(hide_actions, bool):
-        raise InputError(f"hide_actions must be true or false, not {hide_actions!r}.")
-    max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1)
-    options: dict[str, Any] = {"hide_actions": hide_actions, "max_cycles": max_cycles, "stop_at": stop_at}
-    experiment = Experiment([], entrants, list(map(as_noise, noises)), run_seeds(seed, int(seeds)), 0, options)
-    if len(set(map(str, experiment.noises))) < len(noises):
+    if len(set(map(str, noises))) < len(noises):
         raise InputError("The same noise is listed twice.")
-    largest, default_steps = 0, []
+    given_steps = None if steps is None else whole_number("steps", steps, 1)
+    experiment = Experiment(
+        [], entrants, noises, run_seeds(seed, int(seeds)), 0, options, code_digests(entrants, options)
+    )
+    default_steps, intervals = [], set()
     for given in games:
-        entry = _entry(given)
-        experiment.games.append(entry)
-        largest = max(largest, history.size_of(game := entry.load()))
-        for entrant, each in itertools.product(entrants, experiment.noises):
+        experiment.games.append(entry := game_entry(given))
+        experiment.grid_size = max(experiment.grid_size, size_of(game := entry.load()))
+        experiment.reports.append([""] * len(entrants))
+        intervals.add(restart_interval(game, options.max_cycles, options.starts))
+        for (number, entrant), each in itertools.product(enumerate(entrants), noises):
             try:
-                default_steps.append(Training(game, entrant.specs, seed, each, **options).default_steps())
+                training = Training(game, entrant.specs, seed, each, options)
+                if training.compiled:
+                    training.loop.play(1)  # compiles here, once, rather than in every worker
             except InputError as error:
                 raise type(error)(f"{entrant.label} on {entry.label}: {error}" if runs > seeds else error) from error
+            default_steps.append(training.default_steps())
+            experiment.reports[-1][number] = reported(training.agents)
+            experiment.compiled &= training.compiled
             needed = memory_needed(game, line_up(entrant.specs, game.num_players))
             experiment.peak_bytes = max(experiment.peak_bytes, needed)
-    experiment.entrants = [_with_digest(entrant, experiment.games[0].load()) for entrant in entrants]
+            del training  # before the next is built
     labels = distinct_labels(entry.label for entry in experiment.games)
     experiment.games = [entry._replace(label=label) for entry, label in zip(experiment.games, labels, strict=True)]
-    experiment.steps = min(default_steps) if steps is None else whole_number("steps", steps, 1)
-    shared_grid = itertools.takewhile(lambda step: step <= experiment.steps, history.default_grid(largest))
-    experiment.options["evaluate_at"] = list(shared_grid)
+    experiment.steps = given_steps or min(default_steps)
+    if len(intervals) == 1:  # "auto" stays only where it differs from game to game
+        experiment.options = replace(options, max_cycles=intervals.pop())
     return experiment
+
+
+def code_digests(entrants: Sequence[Entrant], options: PlayOptions) -> list[str]:
+    """Of the user's code in each line-up, and then in each metric."""
+    line_ups = [[found.factory for found in entrant.specs] for entrant in entrants]
+    return [code_digest(roots) for roots in (*line_ups, *([metric] for metric in options.metrics.values()))]
 
 
 def run_seeds(root: int, count: int) -> list[int]:
     """The root itself, then seeds derived from it, so that experiments with different roots share no run."""
     derived = seed_sequence(whole_number("seed", root, 0), 2).generate_state(2 * count).tolist()
     return list(dict.fromkeys([int(root), *derived]))[:count]
+
+
+def game_entry(given: Any) -> GameEntry:
+    text = os.fspath(given) if isinstance(given, str | os.PathLike) else None
+    by_name = isinstance(given, str) and given.partition(":")[0] in CATALOG
+    game = _load_recent(given) if by_name else sg_env.load(given)
+    uniform = uniform_gap(game)
+    gaps = uniform.reachable, uniform.from_start
+    return GameEntry(text or game.name, given if by_name else game, *_fingerprints(game), text, gaps)
+
+
+def _fingerprints(game: StochasticGame) -> tuple[str, str | None]:
+    return game.fingerprint, None if game.outcomes is None else game.outcomes.fingerprint
 
 
 def _listed(what: str, given: Any) -> list[Any]:
@@ -167,16 +195,14 @@ def _listed(what: str, given: Any) -> list[Any]:
     return items
 
 
-def _entry(given: Any) -> GameEntry:
-    if isinstance(given, str) and given.partition(":")[0] in CATALOG:
-        return GameEntry(given, given, _load_recent(given).fingerprint, given)
-    game, text = sg_env.load(given), os.fspath(given) if isinstance(given, str | os.PathLike) else None
-    return GameEntry(text or game.name, game, game.fingerprint, text)
-
-
 def _entrants(agents: Sequence[LineUp] | Mapping[str, LineUp]) -> list[Entrant]:
     line_ups = _listed("agents", list(agents.values()) if isinstance(agents, Mapping) else agents)
     seated = [seat_specs(each) if isinstance(each, str) else _listed("agents", each) for each in line_ups]
+    if any(is_built(seat) for seats in seated for seat in seats):
+        raise InputError(
+            "Each run builds its agents afresh, so give a name or a class rather than an agent that is already built. "
+            "To play against a trained one, use spec('fixed', policy=agent.policy())."
+        )
     specs = [list(map(spec, seats)) for seats in seated]
     labels = map(str, agents) if isinstance(agents, Mapping) else ("+".join(map(str, seats)) for seats in specs)
     entrants = []
@@ -187,18 +213,8 @@ def _entrants(agents: Sequence[LineUp] | Mapping[str, LineUp]) -> list[Entrant]:
     return entrants
 
 
-def _with_digest(entrant: Entrant, game: StochasticGame) -> Entrant:
-    """A user's function that builds our learners has checkpoints, but a name that says nothing of their parameters."""
-    if all(found.factory in LEARNERS.values() for found in entrant.specs):
-        return entrant
-    training = Training(game, entrant.specs)
-    return (
-        entrant._replace(content=f"{entrant.content} {checkpoint.digest(training)}") if training.compiled else entrant
-    )
-
-
 def _self_contained(found: Spec) -> Spec:
     """A saved policy is read here, as a worker may not see the file."""
-    if found.factory is Fixed and isinstance(path := found.parameters.get("policy"), str | os.PathLike):
+    if found.factory is LEARNERS["fixed"] and isinstance(path := found.parameters.get("policy"), str | os.PathLike):
         return spec(found, policy=load_policy(path))
     return found

@@ -10,24 +10,46 @@ import signal
 import sys
 import threading
 import traceback
+import warnings
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
-from contextlib import suppress
-from multiprocessing import connection
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from multiprocessing import connection, resource_tracker
+from types import ModuleType
 from typing import Any
+
+import psutil
 
 from sg_core import interrupts
 
-# A forked worker starts at once with the kernels loaded, and needs no __main__ guard in the user's script.
-_CONTEXT: Any = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
+_MAX_WAITED = 60  # Windows waits for at most 63 handles at once
+
+
+def can_fork() -> bool:
+    """Whether workers can be forked, and so start at once with the kernels loaded.
+
+    A thread that is left behind may hold a lock for ever, as those of JAX and PyTorch do. OpenBLAS stops its own just
+    before a fork, so threads are counted after a trial one.
+    """
+    if sys.platform != "linux" or multiprocessing.get_start_method(allow_none=True) in ("spawn", "forkserver"):
+        return False
+    if threading.active_count() > 1:
+        return False
+    with warnings.catch_warnings(action="ignore"), interrupts.deferred():  # warnings of the very danger looked for
+        if (child := os.fork()) == 0:
+            os._exit(0)
+        with suppress(ProcessLookupError, ChildProcessError):
+            os.kill(child, signal.SIGKILL)
+            os.waitpid(child, 0)
+    return psutil.Process().num_threads() == 1
 
 
 class Processes:
     """`count` workers; one that dies is replaced. There is no thread: replies are read only during `wait`."""
 
-    def __init__(self, count: int) -> None:
-        self._count = count
+    def __init__(self, count: int, fork: bool = False) -> None:
+        self._count, self._fork = count, fork
         self._workers: dict[connection.Connection, multiprocessing.Process] = {}
         self._busy: dict[connection.Connection, Future[Any]] = {}
         self._queued: deque[tuple[Future[Any], Any]] = deque()
@@ -40,7 +62,10 @@ class Processes:
 
     def wait(self, futures: Iterable[Future[Any]], seconds: float) -> list[Future[Any]]:
         """Those of the futures that are done, after `seconds` or as soon as a worker replies."""
-        ready: list[Any] = connection.wait(self._busy, seconds)
+        pipes = list(self._busy)
+        batches = [pipes[start : start + _MAX_WAITED] for start in range(0, len(pipes), _MAX_WAITED)]
+        patience = seconds if len(batches) == 1 else min(seconds, 0.002)
+        ready: list[Any] = [pipe for batch in batches for pipe in connection.wait(batch, patience)]
         for pipe in ready:
             self._receive(pipe)
         self._hand_out()  # now, so that the workers play while the caller saves
@@ -80,18 +105,36 @@ class Processes:
 
     @interrupts.deferred()
     def _start(self) -> None:
-        pipe, far_end = _CONTEXT.Pipe()
-        with far_end:
-            (worker := _CONTEXT.Process(target=_serve, args=(far_end,))).start()
+        context: Any = multiprocessing.get_context("fork" if self._fork else "spawn")
+        pipe, far_end = context.Pipe()
+        with far_end, nullcontext() if self._fork else _spawning():
+            (worker := context.Process(target=_serve, args=(far_end,))).start()
         self._workers[pipe] = worker
 
-    @interrupts.deferred()
     def _remove(self, pipe: connection.Connection) -> int | None:
-        worker = self._workers.pop(pipe)
-        worker.kill()
+        (worker := self._workers[pipe]).kill()
         worker.join()
+        del self._workers[pipe]
         pipe.close()
         return worker.exitcode
+
+
+@contextmanager
+def _spawning() -> Iterator[None]:
+    """Hide the user's script, which a new interpreter would run again; what it defines is sent by value.
+
+    Where signals can be blocked, the worker also starts deaf to Ctrl-C, which would break its imports noisily.
+    """
+    script, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
+    chosen = multiprocessing.get_start_method(allow_none=True)
+    with ExitStack() as stack:
+        stack.callback(sys.modules.__setitem__, "__main__", script)
+        stack.callback(multiprocessing.set_start_method, chosen, force=True)  # spawning would fix the user's choice
+        if os.name == "posix":
+            resource_tracker.ensure_running()  # first, as starting it unblocks Ctrl-C
+            blocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+            stack.callback(signal.pthread_sigmask, signal.SIG_SETMASK, blocked)
+        yield
 
 
 def _serve(pipe: connection.Connection) -> None:
@@ -112,5 +155,5 @@ def _answer(pipe: connection.Connection, function: Callable[..., Any], arguments
 
 
 def _exit_with_parent() -> None:
-    _CONTEXT.parent_process().join()
+    multiprocessing.parent_process().join()  # type: ignore[union-attr]
     os._exit(1)

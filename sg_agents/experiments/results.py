@@ -1,11 +1,17 @@
 """What a run leaves behind, and the tidy rows made from it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import product
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from sg_agents.runner.history import Row, readable
+import numpy as np
+
+from sg_agents.experiments.parameters import parameter_columns
+from sg_agents.runner.history import LABELS, Row, readable
 from sg_core.arrays import Floats, Policy
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Result(NamedTuple):
@@ -40,6 +46,22 @@ def groups(settings: Mapping[str, Any]) -> Iterator[Group]:
         yield Group(number, game, noise, agents, dict(enumerate(seeds, start=position * len(seeds))))
 
 
-def tidy_rows(group: Group, index: int, rows: list[Row]) -> Iterator[dict[str, Any]]:
-    labels = {"run": index, "game": group.game, "agents": group.agents, "noise": group.noise, "seed": group.runs[index]}
-    return (labels | row for row in readable(rows))
+def tidy_history(settings: Mapping[str, Any], read_rows: Callable[[int], list[Row]]) -> "pd.DataFrame":
+    """A row per run and step, from each run's rows by its index. `attrs` lists the "parameters" and the "metrics"."""
+    import pandas as pd
+
+    parameters, frames = parameter_columns(settings), []
+    for group in groups(settings):
+        labels = {"game": group.game, "agents": group.agents, "noise": group.noise}
+        varied = {name: values.get(labels[axis], np.nan) for name, (axis, values) in parameters.items()}
+        reports = settings["reports"][group.game_number][settings["agents"].index(group.agents)]
+        yardsticks = dict(zip(LABELS[-3:], (reports, *settings["uniform_gaps"][group.game_number]), strict=True))
+        rows = [
+            {"run": index, **labels, "seed": seed, **varied, **row, **yardsticks}
+            for index, seed in group.runs.items()
+            for row in readable(read_rows(index))
+        ]
+        frames += [pd.DataFrame(rows)] if rows else []
+    history = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
+    history.attrs = {"parameters": list(parameters), "metrics": settings["metrics"]}
+    return history

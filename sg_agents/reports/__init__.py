@@ -1,1 +1,13 @@
 """Showing an experiment: figures, and the HTML page that holds them. Importing a module here loads matplotlib."""
+
+import os
+from pathlib import Path
+
+from sg_agents.experiments.folder import Folder
+
+
+def report(out: str | os.PathLike[str]) -> Path:
+    """Write report.html and figures/ into an experiment's folder, finished or not, and return the page's path."""
+    from sg_agents.reports.page import write_report
+
+    return write_report(Folder(out))

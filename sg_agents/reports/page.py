@@ -12,11 +12,11 @@ from matplotlib.figure import Figure
 
 from sg_agents.experiments.curves import Curves, read_curves, summary_row
 from sg_agents.experiments.folder import Folder
-from sg_agents.experiments.plan import PLAY_OPTIONS
 from sg_agents.experiments.summary import UNITS, summary_cells
 from sg_agents.reports import states
 from sg_agents.reports.convergence import convergence_figure
 from sg_agents.reports.style import image
+from sg_agents.runner.options import PLAY_OPTIONS
 from sg_agents.runner.yardsticks import exact_solution
 from sg_core.errors import InputError
 from sg_core.files import atomic_write

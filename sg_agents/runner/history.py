@@ -1,8 +1,8 @@
-"""When a run is evaluated, and what is recorded each time."""
+"""What is recorded each time a run is evaluated."""
 
-import itertools
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,45 +12,67 @@ from sg_agents.learners.parts.smooth import SmoothLearner
 from sg_agents.runner.seating import name_of
 from sg_core.arrays import Floats, Policy
 from sg_env.game import StochasticGame
+from sg_env.policies import joint_chances
 from sg_env.solvers.diagnostics import duality_gap, value_residual
 from sg_env.solvers.evaluation import nash_gap
-
-if TYPE_CHECKING:
-    import pandas as pd
+from sg_env.solvers.responses import correlated_gap
 
 Row: TypeAlias = dict[str, float]
 
+GAPS = ("nash_gap", "played_gap", "correlated_gap")  # each also "_from_start"
 DIAGNOSTICS = ("temperature", "regularised_gap", "duality_gap", "value_residual", "reward_error", "transition_error")
 DIAGNOSED_SIZE = 100_000
-
-# (largest size, first step, points in each decade). An evaluation costs in proportion to the size, so larger games
-# get fewer; each grid lies within the one before it.
-_GRIDS = (
-    (2_000, 10**2, (10, 16, 25, 40, 63)),
-    (30_000, 10**3, (10, 40)),
-    (200_000, 10**4, (10,)),
-    (1_500_000, 10**6, (10,)),
-    (10_000_000, 10**7, (10,)),
-    (np.inf, 10**9, (10,)),
-)
+LABELS = ("run", "game", "agents", "noise", "seed", "reports", "uniform_gap", "uniform_gap_from_start")
+_PER_PLAYER = re.compile(r"(value|learned_value|mean_reward|total_reward|excess_reward)_\d+")
+_TOTAL_REWARD = re.compile(r"total_reward_(\d+)")
 
 
-def size_of(game: StochasticGame) -> int:
-    """What an evaluation's cost follows: the transitions, once for each pair of players."""
-    return max(game.transitions.nnz, game.num_cells) * max(game.num_players, 2) // 2
+def is_reserved(name: str) -> bool:
+    """Whether a history has, or may have, a column of this name."""
+    ours = name in ("step", *LABELS, *DIAGNOSTICS) or name.removesuffix("_from_start") in GAPS
+    return ours or bool(_PER_PLAYER.fullmatch(name))
 
 
-def default_grid(size: int) -> Iterator[int]:
-    """Steps, without end, evenly spaced on a log scale. Only the game's size sets them, so a longer run shares them."""
-    first, points = next((first, points) for largest, first, points in _GRIDS if size <= largest)
-    return (first * 10**decade * point // 10 for decade in itertools.count() for point in points)
-
-
-def evaluate_row(game: StochasticGame, step: int, policy: Policy, values: Floats, total_rewards: Floats) -> Row:
+def evaluate_row(
+    game: StochasticGame, policy: Policy, played: Policy, values: Floats, total_rewards: Floats, counts: NDArray[Any]
+) -> Row:
+    """`policy` is what the agents report and `played` what they now play; `counts` says how often each cell came up."""
     gap = nash_gap(game, policy)
-    row = {"step": step, "nash_gap": gap.worst, "nash_gap_from_start": gap.from_start}
-    starts = {"value": gap.values @ game.initial, "learned_value": values @ game.initial, "total_reward": total_rewards}
-    return row | {f"{name}_{player}": float(x) for name, each in starts.items() for player, x in enumerate(each)}
+    gaps = [gap, gap if all(map(np.array_equal, policy, played)) else nash_gap(game, played)]
+    if game.kind == "general":
+        gaps.append(correlated_gap(game, joint_frequencies(game, counts, policy)))
+    row = {}
+    for name, each in zip(GAPS, gaps, strict=False):
+        row |= {name: each.reachable, f"{name}_from_start": each.from_start}
+    by_player = {
+        "value": gap.values @ game.initial,
+        "learned_value": values @ game.initial,
+        "total_reward": total_rewards,
+        "excess_reward": _excess_rewards(game, counts, policy),
+    }
+    return row | {f"{name}_{player}": float(x) for name, each in by_player.items() for player, x in enumerate(each)}
+
+
+def joint_frequencies(game: StochasticGame, counts: NDArray[Any], policy: Policy) -> Floats:
+    """[S, A1, ..., An]: each joint action's share of the play in its state; the policy's where there was none."""
+    counts = counts.reshape(game.num_states, -1)
+    visits = counts.sum(axis=1, keepdims=True)
+    return np.divide(counts, visits, out=joint_chances(policy, game.num_states).copy(), where=visits > 0).reshape(
+        game.shape
+    )
+
+
+def _excess_rewards(game: StochasticGame, counts: NDArray[Any], policy: Policy) -> Floats:
+    """[n]: the mean reward of the cells played, less that of the policy in the same states."""
+    counts = counts.reshape(game.num_states, -1)
+    surplus = counts - counts.sum(axis=1, keepdims=True) * joint_chances(policy, game.num_states)
+    return surplus.ravel() @ game.rewards.reshape(game.num_cells, -1) / max(counts.sum(), 1)
+
+
+def reported(agents: Sequence[Any]) -> str:
+    """Which strategy the agents, or their classes, give as their policy: one word for all, or one for each seat."""
+    words = [str(getattr(agent, "reports", "own")) for agent in agents]
+    return "+".join(words if len(set(words)) > 1 else words[:1])
 
 
 def diagnose(game: StochasticGame, agents: Sequence[Agent], policy: Policy, values: Floats) -> Row:
@@ -70,7 +92,7 @@ def diagnose(game: StochasticGame, agents: Sequence[Agent], policy: Policy, valu
             return row
         temperature, regulariser = sum(temperatures) / len(smooth), smooth[0].regulariser
         row["temperature"] = temperature
-        row["regularised_gap"] = nash_gap(game, policy, temperature, regulariser).worst
+        row["regularised_gap"] = nash_gap(game, policy, temperature, regulariser).reachable
     if np.isfinite(values).all():
         row["value_residual"] = float(value_residual(game, policy, values, temperature, regulariser).max())
         if game.kind == "zero-sum":
@@ -87,20 +109,14 @@ def model_errors(game: StochasticGame, agent: Agent) -> tuple[float, float]:
     return agent.model_errors(game.rewards[..., agent.seat.index], game.rows)
 
 
-def history_frame(rows: Sequence[Row]) -> "pd.DataFrame":
-    import pandas as pd
-
-    return pd.DataFrame(list(readable(rows)))
-
-
 def readable(rows: Sequence[Row]) -> Iterator[Row]:
     """The rows with each player's total reward turned into the mean since the row before."""
     before: Row = {}
     for row in rows:
         shown, steps = {}, row["step"] - before.get("step", 0)
         for name, value in row.items():
-            if name.startswith("total_"):
-                name, value = name.replace("total_", "mean_"), (value - before.get(name, 0.0)) / steps
+            if total := _TOTAL_REWARD.fullmatch(name):
+                name, value = f"mean_reward_{total[1]}", (value - before.get(name, 0.0)) / steps
             shown[name] = value
         yield shown
         before = row

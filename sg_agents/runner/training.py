@@ -1,79 +1,43 @@
 """A training run: play in chunks, evaluating between them, which never changes what is learned."""
 
-import numbers
+import math
 import time
-from collections.abc import Callable, Iterable
-from contextlib import nullcontext
-from dataclasses import dataclass, field
-from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from typing import Any, TypeAlias
 
 import numpy as np
 
 import sg_env
-from sg_agents.agent import Agent
 from sg_agents.runner import history
 from sg_agents.runner.compiled_loop import CompiledLoop, can_compile
+from sg_agents.runner.options import Metrics, PlayOptions
 from sg_agents.runner.python_loop import PythonLoop
 from sg_agents.runner.readings import read_policy, read_values
-from sg_agents.runner.seating import build, check_memory, seats_of
+from sg_agents.runner.record import Run
+from sg_agents.runner.schedule import default_grid, size_of
+from sg_agents.runner.seating import Players, seat_agents
 from sg_agents.runner.yardsticks import uniform_gap
-from sg_agents.specs import LineUp, line_up
 from sg_core import interrupts
-from sg_core.arrays import Floats, Policy
-from sg_core.errors import InputError, positive_number, whole_number
+from sg_core.arrays import Policy
+from sg_core.errors import InputError, whole_number
 from sg_env.game import StochasticGame
 from sg_env.loading import GameLike
-from sg_env.noise import NoiseLike, noise_table
-
-if TYPE_CHECKING:
-    import pandas as pd
+from sg_env.noise import NoiseLike, as_noise, noise_table
+from sg_env.restarts import MaxCycles, restart_interval
+from sg_env.sampling import Starts
 
 _CHUNK_SECONDS = 0.05
 _TRACED_ENTRIES = 2_000  # policies up to this size are kept at every evaluation
-
-
-@dataclass(frozen=True, eq=False)
-class Run:
-    """The result of `train`. Values and gaps are normalised: (1 - discount) times the discounted sum."""
-
-    game: StochasticGame
-    seed: int
-    steps: int
-    policy: Policy = field(repr=False)
-    values: Floats = field(repr=False)  # [n, S], the learners' own estimates; NaN if none
-    policies: list[Policy] = field(repr=False)  # at each row of the history, on small games; otherwise empty
-    agents: list[Agent] = field(repr=False)
-    rows: list[history.Row] = field(repr=False)
-
-    @cached_property
-    def history(self) -> "pd.DataFrame":
-        """One row per evaluation."""
-        return history.history_frame(self.rows)
-
-    @property
-    def latest(self) -> dict[str, float]:
-        """The history's last row."""
-        return list(history.readable(self.rows[-2:]))[-1]
-
-    @property
-    def nash_gap(self) -> float:
-        return self.rows[-1]["nash_gap"]
-
-    @property
-    def nash_gap_from_start(self) -> float:
-        return self.rows[-1]["nash_gap_from_start"]
-
-    @property
-    def uniform_gap(self) -> sg_env.Gap:
-        return uniform_gap(self.game)
-
 
 Callback: TypeAlias = Callable[[Run], Any]
 
 
 class Training:
-    """A run under way; see `train` for the arguments. Between calls it can be pickled or checkpointed."""
+    """A run under way; see `train` for the arguments. Between calls it can be pickled or checkpointed.
+
+    `grid_size` sets the default grid in place of the game's own size, so that runs on several games share one.
+    """
 
     agents: list[Any]
     loop: CompiledLoop | PythonLoop
@@ -81,34 +45,28 @@ class Training:
     def __init__(
         self,
         game: StochasticGame,
-        agents: LineUp,
+        agents: Players,
         seed: int = 0,
         noise: NoiseLike = 0.0,
-        hide_actions: bool = False,
-        max_cycles: int | None = 1000,
-        stop_at: float | None = None,
-        evaluate_at: Iterable[int] | None = None,
+        options: PlayOptions | None = None,
         diagnostics: bool | None = None,
+        grid_size: int | None = None,
     ) -> None:
-        self.game, self.seed = game, whole_number("seed", seed, 0)
-        self.stop_at = None if stop_at is None else positive_number("stop_at", stop_at)
-        if stop_at is not None and uniform_gap(game).worst == 0:
+        self.game, self.seed, self.noise = game, whole_number("seed", seed, 0), as_noise(noise)
+        self.options = options = options or PlayOptions()
+        if options.stop_at is not None and uniform_gap(game).reachable == 0:
             raise InputError(f"stop_at is a share of uniform play's gap, which is 0 in {game.name}.")
-        if isinstance(evaluate_at, numbers.Real):
-            raise InputError(f"evaluate_at is a list of steps, not {evaluate_at}.")
-        self.grid = (
-            None if evaluate_at is None else sorted(whole_number("evaluate_at", step, 1) for step in evaluate_at)
-        )
-        self.diagnostics = history.size_of(game) <= history.DIAGNOSED_SIZE if diagnostics is None else diagnostics
-        max_cycles = None if max_cycles is None else whole_number("max_cycles", max_cycles, 1)
+        for name in filter(history.is_reserved, options.metrics):
+            raise InputError(f"The history has a column {name!r} of its own; give the metric another name.")
+        self.diagnostics = size_of(game) <= history.DIAGNOSED_SIZE if diagnostics is None else diagnostics
+        self.grid_size = grid_size or size_of(game)
+        starts, max_cycles = options.starts, restart_interval(game, options.max_cycles, options.starts)
         noise_table(game, noise)  # refuses bad noise before anything is built
-        specs = line_up(agents, game.num_players)
-        check_memory(game, specs)
-        self.agents = build(specs, seats_of(game, specs), self.seed, hide_actions)
+        self.agents = seat_agents(game, agents, self.seed, options.hide_actions)
         if can_compile(self.agents):
-            self.loop = CompiledLoop(game, self.agents, noise, max_cycles, self.seed, hide_actions=hide_actions)
+            self.loop = CompiledLoop(game, self.agents, noise, max_cycles, self.seed, starts, options.hide_actions)
         else:
-            env = sg_env.parallel_env(game, noise, max_cycles, observation="index", hide_actions=hide_actions)
+            env = sg_env.parallel_env(game, noise, max_cycles, "index", options.hide_actions, starts=starts)
             self.loop = PythonLoop(env, dict(zip(env.possible_agents, self.agents, strict=True)), self.seed)
         self.steps, self.stopped = 0, False
         self.rows: list[history.Row] = []  # only those on the grid, which a longer run would have too
@@ -125,89 +83,123 @@ class Training:
         quick = self.compiled and not any(getattr(agent, "slow", False) for agent in self.agents)
         return max(10**7, 50 * self.game.num_cells) if quick else 10**6
 
-    def advance(self, until: int, seconds: float = np.inf, callback: Callback | None = None) -> bool:
+    def advance(self, until: int, seconds: float = math.inf, callback: Callback | None = None) -> bool:
         """Play on towards step `until` for about `seconds` at most; return whether the run has finished."""
         deadline = time.monotonic() + seconds
+        first = next(self._grid(until), 0)
+        if self.rows and self.rows[0]["step"] < first and self.steps <= first and not self.stopped:
+            self.rows, self.policies, self.evaluated = self.rows[1:], self.policies[1:], None  # a shorter run's row
         while not self.stopped:
             done = self.rows[-1]["step"] if self.rows else 0
-            due = next((step for step in self._grid() if step > done), until + 1)
+            due = next((step for step in self._grid(until) if step > done and step >= self.steps), until + 1)
             while self.steps < min(due, until):
                 self._play_chunk(min(due, until) - self.steps)
                 if time.monotonic() > deadline and self.steps < until:
                     return False
             if self.steps == done:
                 break
-            # Small games make many brief kernel calls, which is quicker with Ctrl-C held back once for them all.
-            with interrupts.deferred() if self.compiled and self.diagnostics and self.rows else nullcontext():
-                run = self.result()
+            run = self.result()
             if self.steps == due:
-                reached = self.stop_at is not None and run.nash_gap <= self.stop_at * run.uniform_gap.worst
-                self.rows, self.policies, self.stopped = run.rows, run.policies, reached
+                share = self.options.stop_at
+                self.rows, self.policies = run.rows, run.policies
+                self.stopped = share is not None and run.nash_gap <= share * run.uniform_gap.reachable
             if callback and isinstance(answer := callback(run), bool | np.bool_) and answer:  # not any true value
                 self.stopped = True
             if self.steps >= until:
                 break
         return True
 
-    @interrupts.never_lost()
     def result(self) -> Run:
         """The run as it stands, evaluated at the present step."""
         if self.evaluated is None or self.evaluated.steps != self.steps:
-            game, rows, policies = self.game, self.rows, self.policies
-            seats = list(zip(self.agents, game.player_labels, game.legal, strict=True))
-            policy = [read_policy(agent, player, legal, self.steps) for agent, player, legal in seats]
-            values = np.array([read_values(agent, player, game.num_states) for agent, player, _ in seats])
-            if not rows or rows[-1]["step"] < self.steps:
-                row = history.evaluate_row(game, self.steps, policy, values, self.loop.total_rewards)
-                rows = [*rows, row | history.diagnose(game, self.agents, policy, values) if self.diagnostics else row]
-                if game.num_states * sum(game.action_counts) <= _TRACED_ENTRIES:
-                    policies = [*policies, policy]
-            self.evaluated = Run(game, self.seed, self.steps, policy, values, policies, self.agents, rows)
+            is_new = not self.rows or self.rows[-1]["step"] < self.steps
+            with self._guard(brief=self.diagnostics and bool(self.rows)):
+                run = self._evaluate(is_new)
+            if is_new and self.options.metrics:
+                run.rows[-1] |= {name: _measure(name, metric, run) for name, metric in self.options.metrics.items()}
+                vars(run).pop("history", None)  # a metric may have read it, before the row was whole
+            self.evaluated = run
         return self.evaluated
 
-    def _grid(self) -> Iterable[int]:
-        return history.default_grid(history.size_of(self.game)) if self.grid is None else self.grid
+    def _evaluate(self, add_row: bool) -> Run:
+        game, rows, policies, steps = self.game, self.rows, self.policies, self.steps
+        seats = list(zip(self.agents, game.player_labels, game.legal, strict=True))
+        policy = [read_policy(*seat, steps) for seat in seats]
+        played = [
+            read_policy(*seat, steps, "current_policy") if hasattr(seat[0], "current_policy") else table
+            for seat, table in zip(seats, policy, strict=True)
+        ]
+        values = np.array([read_values(agent, player, game.num_states) for agent, player, _ in seats])
+        counts = self.loop.joint_counts.copy()
+        if add_row:
+            row = {"step": steps} | history.evaluate_row(game, policy, played, values, self.loop.total_rewards, counts)
+            rows = [*rows, row | history.diagnose(game, self.agents, policy, values) if self.diagnostics else row]
+            if game.num_states * sum(game.action_counts) <= _TRACED_ENTRIES:
+                policies = [*policies, policy]
+        details = played, counts, self.noise, tuple(self.options.metrics)
+        return Run(game, self.seed, steps, policy, values, policies, self.agents, rows, *details)
+
+    def _grid(self, until: int) -> Iterator[int]:
+        given = self.options.evaluate_at
+        return default_grid(self.grid_size, until) if given is None else iter(given)
 
     def _play_chunk(self, most: int) -> None:
         steps, started = min(most, self._chunk), time.monotonic()
-        # The first step may compile, and a user's agent may hang; neither has progress that a checkpoint could lose.
-        with interrupts.deferred() if self.compiled and self._chunk > 1 else interrupts.never_lost():
+        with self._guard(brief=self._chunk > 1):
             self.loop.play(steps)
             self.steps += steps
         pace = steps / max(time.monotonic() - started, 1e-9)
         self._chunk = max(2, min(32 * self._chunk, int(pace * _CHUNK_SECONDS)))
 
+    def _guard(self, brief: bool) -> AbstractContextManager[None]:
+        """Ctrl-C waits for brief compiled work. A first call may compile and a Python agent hang, so those stop."""
+        return interrupts.deferred() if brief and self.compiled else interrupts.never_lost()
+
+
+def _measure(name: str, metric: Callable[[Run], Any], run: Run) -> float:
+    given = metric(run)
+    try:
+        return float(np.asarray(given).item())
+    except (TypeError, ValueError):
+        raise InputError(f"The metric {name!r} must return one number, not {given!r}.") from None
+
 
 def train(
     game: GameLike,
-    agents: LineUp = "mfp",
-    steps: int | None = None,
+    agents: Players = "mfp",
+    steps: float | None = None,
     seed: int = 0,
     noise: NoiseLike = 0.0,
     *,
     hide_actions: bool = False,
-    max_cycles: int | None = 1000,
+    max_cycles: MaxCycles = "auto",
+    starts: Starts = "initial",
     stop_at: float | None = None,
     callback: Callback | None = None,
     evaluate_at: Iterable[int] | None = None,
+    metrics: Metrics | None = None,
     diagnostics: bool | None = None,
 ) -> Run:
-    """Let independent agents learn a game, in the compiled loop if all are built in.
+    """Let independent agents learn a game, in the compiled loop if all are built in or `@compiled`.
 
     Args:
         game: a game, or anything that `sg_env.load` takes.
-        agents: one spec for all seats, or a list with one per seat.
-        steps: of play; by default 10^7, more on large games, and 10^6 with `mfp-paper`, `sfp` or an agent of your own.
+        agents: one spec for all seats, or a list with one per seat. The list may hold agents that are already built,
+            which go on learning in place; so may the dict that `for_env` returns.
+        steps: of play; by default 10^7, more on large games, and 10^6 with `mfp-paper`, `sfp` or a Python agent.
         seed: fixes the whole run.
         noise: a Gaussian standard deviation, or an `sg_env.Noise`.
         hide_actions: pass no joint action to any agent.
-        max_cycles: play restarts from the initial distribution after this many steps (None for never), and at the end.
-        stop_at: stop at the first evaluation where the worst-state gap is at most this share of uniform play's.
+        max_cycles: play restarts when the game ends, and after this many steps (None for never). "auto" is 1,000, or
+            as many more as the far parts of the game need; with starts="anywhere" it is 20.
+        starts: play restarts from the game's "initial" distribution, or "anywhere": in any reachable state alike.
+        stop_at: stop at the first evaluation where the Nash gap is at most this share of uniform play's.
         callback: called with the `Run` so far at each evaluation; returning True stops the run.
         evaluate_at: the steps to evaluate, besides the last; by default a logarithmic grid that thins on large games.
+        metrics: more columns for the history, by name: each a function from the `Run` so far to a number.
         diagnostics: whether the history has the paper's measures; by default, up to 100,000 transitions.
     """
-    options = seed, noise, hide_actions, max_cycles, stop_at, evaluate_at, diagnostics
-    training = Training(sg_env.load(game), agents, *options)
+    options = PlayOptions(hide_actions, max_cycles, starts, stop_at, evaluate_at, metrics)
+    training = Training(sg_env.load(game), agents, seed, noise, options, diagnostics)
     training.advance(training.default_steps() if steps is None else whole_number("steps", steps, 1), callback=callback)
     return training.result()

@@ -1,29 +1,48 @@
-"""What a run is held against: uniform play, and the exact solution."""
+"""What a run is held against: uniform play, its own policy, and the exact solution."""
 
-from dataclasses import replace
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
 import sg_env
-from sg_agents.runner.history import size_of
+from sg_agents.runner.history import Row
+from sg_agents.runner.schedule import size_of
+from sg_core.discounting import value_unit
 from sg_env.game import StochasticGame
 
 _MAX_SOLVED = 1_000_000  # transitions
-_UNIFORM_GAPS: WeakKeyDictionary[StochasticGame, sg_env.Gap] = WeakKeyDictionary()
+_NOTICEABLE = 0.02  # of the reward span
+_UNIFORM_GAPS: WeakKeyDictionary[StochasticGame, dict[str, Any]] = WeakKeyDictionary()  # a Gap would hold its game
 
 
 def uniform_gap(game: StochasticGame) -> sg_env.Gap:
     """The Nash gap of uniform play, the yardstick for a learner's; 0 where it is mere rounding."""
     if game not in _UNIFORM_GAPS:
         gap = sg_env.nash_gap(game, sg_env.uniform_policy(game))
-        _UNIFORM_GAPS[game] = replace(gap, worst=0.0, from_start=0.0) if gap.worst < 1e-12 * game.reward_span else gap
-    return _UNIFORM_GAPS[game]
+        rounding = 1e-12 * max(np.abs(gap.values).max(), value_unit(game.discount) * game.reward_span)
+        sizes = {name: getattr(gap, name) for name in ("worst", "reachable", "from_start")}
+        kept = {name: size if size >= rounding else 0.0 for name, size in sizes.items()}
+        _UNIFORM_GAPS[game] = kept | {"gains": gap.gains, "values": gap.values}
+    return sg_env.Gap(**_UNIFORM_GAPS[game], game=game)
 
 
 def share(gap: float, uniform: float) -> float:
     """NaN where uniform play is itself an equilibrium."""
     return gap / uniform if uniform > 0 else np.nan
+
+
+def mismatch(game: StochasticGame, row: Row) -> str | None:
+    """In words, if the run up to this row of its history earned clearly more or less than its policy would have."""
+    excess = np.array([row.get(f"excess_reward_{player}", np.nan) for player in range(game.num_players)])
+    player, chance = int(np.abs(excess).argmax()), 2 / np.sqrt(row["step"])  # four standard errors at their largest
+    if not abs(excess[player]) > max(_NOTICEABLE, chance) * game.reward_span > 0:
+        return None
+    return (
+        f"Mismatch: over the run, {game.player_labels[player]} earned {abs(excess[player]):.3g} "
+        f"{'more' if excess[player] > 0 else 'less'} a step than the reported policy would have in the same states. "
+        "The Nash gap and the values describe that policy, not the play, which may cycle, explore or still be settling."
+    )
 
 
 def exact_solution(

@@ -17,9 +17,9 @@ def test_history_is_on_a_log_grid_and_ends_with_the_exact_gap():
     run = sg_agents.train(game, "mfp", 1e3 + 1, noise=0.5)
     gap, last = sg_env.nash_gap(game, run.policy), run.history.iloc[-1]
     assert run.history["step"].tolist() == [100, 160, 250, 400, 630, 1000, 1001]
-    assert (last["nash_gap"], last["nash_gap_from_start"]) == (gap.worst, gap.from_start)
+    assert (last["nash_gap"], last["nash_gap_from_start"]) == (gap.reachable, gap.from_start)
     assert last["value_1"] == pytest.approx(sg_env.evaluate(game, run.policy)[1] @ game.initial)
-    assert [sg_env.nash_gap(game, policy).worst for policy in run.policies] == run.history["nash_gap"].tolist()
+    assert [sg_env.nash_gap(game, policy).reachable for policy in run.policies] == run.history["nash_gap"].tolist()
 
 
 def test_mean_rewards_are_those_since_the_row_before():
@@ -53,7 +53,7 @@ def test_an_illegal_action_is_refused_rather_than_replaced():
 
 def test_stop_at_ends_at_the_first_evaluation_within_the_share():
     run = sg_agents.train("garnet", "mfp", 10**7, noise=0.5, stop_at=0.05)
-    within = run.history["nash_gap"] <= 0.05 * run.uniform_gap.worst
+    within = run.history["nash_gap"] <= 0.05 * run.uniform_gap.reachable
     assert within.tolist() == [False] * (len(within) - 1) + [True]
 
 
@@ -122,6 +122,9 @@ def test_a_faulty_agent_is_named(agents, message):
         {"stop_at": 0},
         {"stop_at": 0.5},
         {"evaluate_at": 5},
+        {"starts": "everywhere"},
+        {"max_cycles": "never"},
+        {"metrics": [len]},
     ],
 )
 def test_a_bad_option_is_named(options):

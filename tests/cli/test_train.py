@@ -1,3 +1,4 @@
+import io
 import json
 import subprocess
 import sys
@@ -33,9 +34,8 @@ def test_tables_show_the_learned_value_beside_the_exact_one_and_labels_as_text(c
     sg_env.save(sg_env.load("big-match").replace(state_labels=["[/bold]", "\x1b[2J", "c"]), "g.npz")
     assert sgplay("train", "--game", "g.npz", "--steps", "1e5") == 0
     printed = capsys.readouterr().out
-    estimate, _, _, exact = next(line for line in printed.splitlines() if line.startswith("│ player_0")).split("│")[
-        2:-1
-    ]
+    row = next(line for line in printed.splitlines() if line.startswith("│ player_0"))
+    estimate, _, _, exact, _ = row.split("│")[2:-1]
     assert (float(estimate), float(exact)) == (pytest.approx(0.5, abs=0.02), 0.5)
     assert "[/bold]" in printed
     assert "\x1b" not in printed
@@ -62,8 +62,6 @@ def test_each_call_gets_a_new_folder_and_json_holds_no_nan(capsys):
         ("--game rps --agents mpf", "Did you mean 'mfp'"),
         ("--game rps --hide-actions", "mfp-blind"),
         ("--game rps --steps 0.5", "steps must be"),
-        ("--game rps --steps many", "--steps"),
-        ("--game rps --stpes 5", "--stpes"),
         ("--game rps --noise -1", "noise scale"),
         ("--game rps --seeds 0", "seeds must be"),
         ("--game rps --workers 0", "workers must be"),
@@ -76,6 +74,20 @@ def test_a_mistake_gives_one_line_and_status_2_and_writes_nothing(capsys, words,
     assert (printed.out, len(printed.err.splitlines())) == ("", 1)
     assert message in printed.err
     assert not list(Path().iterdir())
+
+
+@pytest.mark.parametrize("option", ["--steps", "--stpes", "--starts"])
+def test_an_option_that_cannot_be_read_is_named(capsys, option):
+    assert sgplay("train", "--game", "rps", option, "many") == 2
+    assert option in capsys.readouterr().err
+    assert not list(Path().iterdir())
+
+
+def test_redirected_output_keeps_letters_that_its_code_page_lacks(monkeypatch):
+    sg_env.save(sg_env.load("big-match").replace(state_labels=["Ω", "β", "終"]), "g.npz")
+    monkeypatch.setattr("sys.stdout", io.TextIOWrapper(written := io.BytesIO(), "cp1252", write_through=True))
+    assert sgplay("train", "--game", "g.npz", "--steps", 100) == 0
+    assert "Ω" in written.getvalue().decode()
 
 
 def test_a_faulty_agent_of_the_users_gives_one_line(capsys):

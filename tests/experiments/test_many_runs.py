@@ -84,7 +84,7 @@ def test_a_sweep_is_the_product_of_its_lists(tmp_path):
     """
     (tmp_path / "s.toml").write_text(text, "utf-8-sig", newline="\r\n")
     history = sg_agents.sweep(tmp_path / "s.toml")
-    assert len(history) == 2 * 2 * 3 * 3
+    assert history["run"].nunique() == 2 * 2 * 3 * 3
     assert history["game"].unique().tolist() == [str(tmp_path / "near.csv"), "garnet:states=3", "garnet:states=4"]
     assert history["agents"].unique().tolist() == ["q", "mfp:temperature=0.1+q", "mfp:temperature=1+q"]
     assert history["noise"].unique().tolist() == ["0.0", "uniform:scale=0.5"]

@@ -12,7 +12,7 @@ LONG = 10**7  # bytes, which is more than a pipe holds
 
 @pytest.fixture
 def pool():
-    with closing(Processes(1)) as workers:
+    with closing(Processes(1, fork=True)) as workers:
         yield workers
 
 

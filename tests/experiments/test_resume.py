@@ -180,7 +180,7 @@ def test_a_function_that_builds_another_learner_is_no_way_round_the_check(tmp_pa
         return sg_agents.compare("rps", agents, steps, 1, out=tmp_path, resume=True)
 
     compare(1.0, 100)
-    assert compare(1.0, None)["step"].tolist() == [100]
+    assert compare(1.0, None)["step"].tolist() == [10, 100]
     with pytest.raises(InputError, match="content of the agents has changed"):
         compare(0.001, 200)
 
