@@ -103,14 +103,22 @@ class Sweep(NamedTuple):
 @kernel
 def new_sweep(chain: Rows, discount: float) -> Sweep:
     states = len(chain.starts) - 1
-    stays = np.empty(states)
+    order, places, stays = last_first(chain, states), np.empty(states, np.uint32), np.empty(states)
+    for place in range(states):
+        places[order[place]] = place
+    late = late_in_reverse = 0  # successors that the sweep gets to after their state
     for state in range(states):
         leaving = 1.0
         for entry in range(chain.starts[state], chain.starts[state + 1]):
-            if chain.successors[entry] == state:
-                leaving -= discount * chain.chances[entry]
+            successor = chain.successors[entry]
+            late += places[successor] > places[state]
+            late_in_reverse += successor < state
+            leaving -= discount * chain.chances[entry] if successor == state else 0.0
         stays[state] = 1 / leaving if leaving > 0 else 1.0
-    return Sweep(chain, discount, last_first(chain, states), stays)
+    if late_in_reverse <= 2 * late:  # about as good, and it reads memory in order
+        for place in range(states):
+            order[place] = states - 1 - place
+    return Sweep(chain, discount, order, stays)
 
 
 @rare

@@ -46,7 +46,7 @@ def solve_matrix_game(
     Only the `rows` and `columns` marked True are read or played; each mask must mark at least one.
     """
     basic, nonbasic = work.basic, work.nonbasic
-    height = width = 0
+    height = width = int(np.intp(0))  # for a literal 0, Numba would compile every helper twice
     for action in range(len(rows)):
         if rows[action]:
             basic[height] = ~action
@@ -123,7 +123,7 @@ def _build(work: Workspace, height: int, width: int, payoffs: Floats, low: float
         for column in range(width):
             tableau[row, column] = 1 + (payoffs[~basic[row], nonbasic[column]] - low) / span
     for _ in range(exchanges):
-        leaving, entering, largest = 0, 0, -1.0
+        leaving, entering, largest = height, width, -1.0
         for row in range(height):
             for column in range(width if pending_rows[row] else 0):
                 if pending_columns[column] and not abs(tableau[row, column]) <= largest:

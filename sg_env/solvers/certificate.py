@@ -11,16 +11,17 @@ import numpy as np
 
 from sg_core.arrays import Floats, Policy
 from sg_core.discounting import value_unit
+from sg_env.game import StochasticGame
 from sg_env.policies import joint_chances
-from sg_env.solvers.evaluation import Gap, joint_mdp, policy_gap, reward_origins
-from sg_env.solvers.mdp import earnings
+from sg_env.solvers.evaluation import Gap, policy_gap, reward_origins
+from sg_env.solvers.mdp import Mdp
 from sg_env.solvers.problem import Problem
 
 SHARE_OF_STAKES = 1e-6
 SHARE_OF_SPAN = 1e-7  # a second bound, for a normalised gain; it binds where large rewards hardly differ
 
 _ROUNDING = 1e-14
-_SHARE_OF_SMALLEST = 1e-3  # of a player's smallest reward: their stake where the policy pays them nothing
+_SHARE_OF_SMALLEST = 1e-3  # of a player's rewards
 
 
 class Certificate(NamedTuple):
@@ -39,25 +40,41 @@ def certify(problem: Problem, policy: Policy) -> Certificate:
     gap = policy_gap(game, policy, problem.smoothing)
     if problem.given_tolerance is not None:
         return Certificate(gap, gap.worst / problem.given_tolerance, problem.given_tolerance)
+    sizes = [_reward_sizes(game, player) for player in range(game.num_players)]
+    least = np.array([[_least_stake(problem, player, own)] for player, own in enumerate(sizes)])
+    if (quick := _judged(gap, least)).holds:
+        return quick
     chances = joint_chances(policy, game.num_states)
-    stakes = value_unit(game.discount) * np.array([_stakes(problem, gap, chances, i) for i in range(game.num_players)])
-    by_span = np.maximum(SHARE_OF_SPAN * (game.reward_span or 1.0), _ROUNDING * stakes)
+    return _judged(gap, np.maximum(least, [_stakes(gap, chances, player, own) for player, own in enumerate(sizes)]))
+
+
+def _judged(gap: Gap, stakes: Floats) -> Certificate:
+    stakes = value_unit(gap.game.discount) * np.broadcast_to(stakes, gap.gains.shape)
+    by_span = np.maximum(SHARE_OF_SPAN * (gap.game.reward_span or 1.0), _ROUNDING * stakes)
     allowed = np.minimum(SHARE_OF_STAKES * stakes, by_span)
     worst = (gap.gains / allowed).argmax()
     return Certificate(gap, float(gap.gains.flat[worst] / allowed.flat[worst]), float(allowed.flat[worst]))
 
 
-def _stakes(problem: Problem, gap: Gap, chances: Floats, player: int) -> Floats:
+def _reward_sizes(game: StochasticGame, player: int) -> Floats:
+    """[S, joint actions]: how far each reward is from 0, or from the origin if that is nearer; 0 where illegal."""
+    rewards = game.rewards[..., player].reshape(game.num_states, -1)
+    return np.minimum(np.abs(rewards), np.abs(rewards - reward_origins(game)[player]))
+
+
+def _least_stake(problem: Problem, player: int, sizes: Floats) -> float:
+    """What a player has at stake even if the policy pays them nothing."""
+    smallest = sizes.min(where=sizes > 0, initial=sizes.max()) or abs(reward_origins(problem.game)[player]) or 1.0
+    return max(_SHARE_OF_SMALLEST * smallest, problem.smoothing.temperature)
+
+
+def _stakes(gap: Gap, chances: Floats, player: int, sizes: Floats) -> Floats:
     """[S]: the discounted sum of the sizes of the rewards paid, at most the largest value or step's reward in play.
 
     A state from which little or nothing is paid counts as a typical one, since rounding in the others reaches it.
     """
-    game, temperature = problem.game, problem.smoothing.temperature
-    mdp, origin, values = joint_mdp(game, player), reward_origins(game)[player], gap.values[player]
-    sizes = np.minimum(np.abs(mdp.rewards), np.abs(game.rewards[..., player]).reshape(chances.shape))
-    least = _SHARE_OF_SMALLEST * (sizes[sizes > 0].min() if sizes.any() else abs(origin) or 1.0)
-    sums = np.minimum(np.abs(values - origin), np.abs(values)) / value_unit(game.discount)
-    most = max(sums.max(), earnings(sizes, chances).max())
-    paid = mdp._replace(rewards=sizes).following(chances).values()[0].clip(max=most)
-    typical = np.quantile(paid[paid > 0], 0.5, method="lower") if (paid > 0).any() else 0.0
-    return paid.clip(max(typical, least, temperature))
+    game, values = gap.game, gap.values[player]
+    chain = Mdp(sizes, game.rows, game.discount, game.termination.reshape(sizes.shape)).following(chances)
+    sums = np.minimum(np.abs(values), np.abs(values - reward_origins(game)[player])) / value_unit(game.discount)
+    paid = chain.values(accuracy=1e-3)[0].clip(max=max(sums.max(), chain.rewards.max()))
+    return paid.clip(np.quantile(paid[paid > 0], 0.5, method="lower") if (paid > 0).any() else 0.0)

@@ -16,7 +16,8 @@ from sg_env.limits import GameError
 
 Precise: TypeAlias = Floats  # [2, S]: values, and what rounding took off them
 
-PRECISION = 2e-15  # residuals are driven to this share of the terms that make them up
+PRECISION = 2e-15  # the share of a residual's terms that is rounding
+ACCURACY = 1e-10  # the share of them that the residuals of a whole play may add up to
 
 _NEGLIGIBLE = 1e-28  # a residual this far below the largest state's terms is not worth a correction
 _CORRECTIONS = 12
@@ -58,11 +59,18 @@ def advantages(rows: Rows, rewards: Floats, endings: Floats, discount: float, va
     return result, sizes
 
 
-def chain_values(chain: Rows, rewards: Floats, endings: Floats, discount: float, guess: Precise | None) -> Precise:
+def precision(discount: float, accuracy: float = ACCURACY) -> float:
+    """The share of its terms to which a residual is driven."""
+    return max(PRECISION, accuracy * (1 - discount))
+
+
+def chain_values(
+    chain: Rows, rewards: Floats, endings: Floats, discount: float, guess: Precise | None, accuracy: float = ACCURACY
+) -> Precise:
     """Solve values = rewards + discount * chain @ values. `rewards` and `endings` are [S, 1]."""
     values = np.zeros((2, len(rewards))) if guess is None or not rewards.any() else guess.copy()
-    residuals = np.empty(len(rewards))
-    if _refine(chain, rewards, endings, discount, values, residuals, _CORRECTIONS):
+    residuals, share = np.empty(len(rewards)), precision(discount, accuracy)
+    if _refine(chain, rewards, endings, discount, values, residuals, share, _CORRECTIONS):
         return values
     # Chains that mix this slowly are long and thin, so their factors stay sparse.
     from scipy.sparse.linalg import splu
@@ -73,10 +81,10 @@ def chain_values(chain: Rows, rewards: Floats, endings: Floats, discount: float,
         raise _too_long(discount) from error
     for _ in range(_CORRECTIONS):
         add(values, factors.solve(residuals))
-        if _refine(chain, rewards, endings, discount, values, residuals, 0):
+        if _refine(chain, rewards, endings, discount, values, residuals, share, 0):
             return values
     result, sizes = advantages(chain, rewards, endings, discount, values)
-    if not np.abs(result).max() <= 100 * PRECISION * sizes.max():
+    if not np.abs(result).max() <= 100 * share * sizes.max():
         raise _too_long(discount)
     return values
 
@@ -95,9 +103,9 @@ def as_matrix(chain: Rows) -> sparse.csr_array:
 
 @kernel
 def _refine(
-    chain: Rows, rewards: Floats, endings: Floats, discount: float, values: Precise, residuals: Floats, corrections: int
+    chain: Rows, rewards: Floats, endings: Floats, discount: float, values: Precise, residuals: Floats, share: float, corrections: int
 ) -> bool:
-    """Correct the values until every residual is rounding, and say whether it is. If not, the rest are written out."""
+    """Correct the values until every residual is within its share, and say if so. If not, those left are written."""
     states, sweep, quick = len(rewards), new_sweep(chain, discount), True
     while True:
         result, sizes = advantages(chain, rewards, endings, discount, values)
@@ -105,7 +113,7 @@ def _refine(
         for state in range(states):
             floor = max(floor, _NEGLIGIBLE * (sizes[state, 0] + abs(values[0, state])))
         for state in range(states):
-            allowed = PRECISION * sizes[state, 0] + floor
+            allowed = share * sizes[state, 0] + floor
             # The rounding of a state with huge values would drown the corrections of the others.
             residuals[state] = 0.0 if abs(result[state, 0]) <= allowed / 2 else result[state, 0]
             if not abs(result[state, 0]) <= allowed:
@@ -115,7 +123,7 @@ def _refine(
         change = np.zeros(states)
         for state in range(states):
             residuals[state] /= largest
-        quick = converge(sweep, residuals, change, max(aim / largest / 8, 1e-13), _KRYLOV_ITERATIONS)
+        quick = converge(sweep, residuals, change, max(aim / largest / 100, share / 1000, 1e-14), _KRYLOV_ITERATIONS)
         for state in range(states):
             change[state] = change[state] * largest if quick else 0.0
         add(values, change)

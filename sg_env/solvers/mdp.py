@@ -8,7 +8,7 @@ from sg_core.arrays import Floats, Ints
 from sg_core.chains import Rows, expectations, last_first, mix
 from sg_core.jit import kernel
 from sg_core.regularisers import ENTROPY, entropies, smooth_best_responses
-from sg_env.solvers.chain_values import PRECISION, Precise, advantages, chain_values, precise
+from sg_env.solvers.chain_values import ACCURACY, PRECISION, Precise, advantages, chain_values, precise, precision
 
 _PATIENCE = 3  # rounds of policy iteration before sweeps join in
 
@@ -34,9 +34,9 @@ class Mdp(NamedTuple):
         rewards, endings = earnings(self.rewards, strategy, temperature, regulariser), _means(self.endings, strategy)
         return Mdp(rewards[:, None], mix(self.rows, strategy[:, :, None], 1), self.discount, endings[:, None])
 
-    def values(self, guess: Precise | None = None) -> Precise:
+    def values(self, guess: Precise | None = None, accuracy: float = ACCURACY) -> Precise:
         """The values of a chain."""
-        return chain_values(self.rows, self.rewards, self.endings, self.discount, guess)
+        return chain_values(self.rows, self.rewards, self.endings, self.discount, guess, accuracy)
 
 
 def strategy_values(
@@ -63,7 +63,7 @@ def optimise(
     while True:
         leads, sizes = mdp.advantages(current)
         strategy, gains = smooth_best_responses(leads, temperature, regulariser)
-        rounding = 2 * PRECISION * (_means(sizes, strategy) + temperature) + noise
+        rounding = 2 * (precision(mdp.discount) * _means(sizes, strategy) + PRECISION * temperature) + noise
         # To go on, some state must be worth more than ever, so rounding cannot keep this up.
         if rounds and ((gains <= rounding).all() or not (current[0] > record + rounding).any()):
             return strategy, current[0]

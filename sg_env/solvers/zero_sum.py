@@ -28,6 +28,7 @@ from sg_env.solvers.smooth_saddles import SmoothSaddles
 Steps: TypeAlias = Generator[Attempt, None, Policy]
 
 _PATIENCE = 16  # Newton's steps in a row that may fail to halve the residual
+_STEP_ACCURACY = 1e-4
 _ROUNDS = 100  # of Hoffman and Karp's steps
 _DISCOUNTS = [1 - 0.1**digits for digits in range(2, 13)]
 _COLD = 0.003  # below this temperature the unregularised values, which are cheaper to find, make a good start
@@ -119,7 +120,8 @@ class _Shapley:
             if not residual or failures == _PATIENCE:
                 return policy, not residual
             stride = min(1.5 * stride, 1.0) if residual < previous else max(stride / 2, 0.25)
-            add(values, stride * self._joint.following(chances)._replace(rewards=residuals[:, None]).values()[0])
+            chain = self._joint.following(chances)._replace(rewards=residuals[:, None])
+            add(values, stride * chain.values(accuracy=_STEP_ACCURACY)[0])
 
     def _chain(self, policy: Policy) -> Mdp:
         chain = self._joint.following(joint_chances(policy, self._game.num_states))
