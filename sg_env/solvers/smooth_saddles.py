@@ -36,7 +36,8 @@ class SmoothSaddles:
         batch = 1 + _BATCH_ENTRIES // self._actions.size**2
         for first in range(0, len(stage), batch):
             states = np.arange(first, min(first + batch, len(stage)))
-            self._cool(payoffs, states[~self._newton(payoffs, states, targets[states])], targets)
+            solved = self._newton(payoffs, states, targets[states], self._unknowns[states])
+            self._cool(payoffs, states[~solved], targets)
         row, column = policy = self._actions.policy(self._chances)
         bonus = entropies(row, problem.regulariser) - entropies(column, problem.regulariser)
         return policy, np.einsum("sa,sab,sb->s", row, stage, column) + problem.temperature * bonus
@@ -50,15 +51,23 @@ class SmoothSaddles:
             if not len(states):
                 return
             tried = np.maximum(reached / factors, targets[states])
-            solved = self._newton(payoffs, states, tried)
+            solved = self._newton(payoffs, states, tried, self._predict(payoffs, states, reached, tried))
             factors = np.where(solved, factors**2, np.sqrt(reached / tried))
             reached = np.where(solved, tried, reached)
             warm = reached > targets[states]
             states, reached, factors = states[warm], reached[warm], factors[warm]
 
-    def _newton(self, payoffs: Floats, states: Ints, temperatures: Floats) -> Bools:
+    def _predict(self, payoffs: Floats, states: Ints, reached: Floats, tried: Floats) -> Floats:
+        """The unknowns at a lower temperature. A tiny chance that holds a huge fine in balance has to stay as it is."""
+        unknowns, chances, heat = self._unknowns[states], self._chances[states], tried[:, None]
+        balancing = (chances < heat) & (chances * np.abs(payoffs[states]).max(axis=1, keepdims=True) > heat)
+        ratios = np.minimum(heat, 1.0) / np.minimum(reached[:, None], 1.0)
+        unknowns[:, :-2] += balancing * (ratios - 1) * (unknowns[:, :-2] - chances)
+        return unknowns
+
+    def _newton(self, payoffs: Floats, states: Ints, temperatures: Floats, unknowns: Floats) -> Bools:
         """Store the solutions that a few steps reach, and say which they are."""
-        solved, running, unknowns = np.zeros(len(states), bool), np.arange(len(states)), self._unknowns[states]
+        solved, running = np.zeros(len(states), bool), np.arange(len(states))
         units = np.maximum(temperatures, 1.0)  # above a temperature of 1 the payoffs shrink instead
         for _ in range(_NEWTON_STEPS):
             own = states[running]

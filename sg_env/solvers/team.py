@@ -53,7 +53,7 @@ def _smooth(problem: Problem, joint: Mdp, policy: Policy, values: Precise) -> At
         policy = _take_turns(problem, np.nan_to_num(stage, neginf=0.0), policy)
         chain = _chain(problem, joint, policy)
         gains, sizes = chain.advantages(values)
-        values = chain.values(values)
+        values = chain.values(values, accuracy=0.0)
         # A gain is of the order of the policy's squared error, so it is driven well below the tolerance.
         gain = (np.abs(gains) / (1 + sizes)).max()
         stalled = not (gain < previous or gain > ROUNDING)
