@@ -4,6 +4,8 @@ A user's function is compiled from a copy that holds the present values of the g
 functions compiled too. The copy is known by a digest of all that, so any edit gives new machine code.
 """
 
+import dis
+import functools
 import hashlib
 import inspect
 import sys
@@ -122,9 +124,15 @@ def _names(code: types.CodeType) -> Iterator[str]:
             yield from _names(constant)
 
 
+@functools.cache
+def _globals(code: types.CodeType) -> set[str]:
+    own = {each.argval for each in dis.get_instructions(code) if each.opname == "LOAD_GLOBAL"}
+    return own.union(*(_globals(inner) for inner in code.co_consts if isinstance(inner, types.CodeType)))
+
+
 def _used(function: Any) -> Iterator[tuple[str, Any]]:
     """The globals and the variables of enclosing functions that it may read."""
-    for name in sorted(set(_names(function.__code__)) & function.__globals__.keys()):
+    for name in sorted(_globals(function.__code__) & function.__globals__.keys()):
         yield name, function.__globals__[name]
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         if name != "__class__":
