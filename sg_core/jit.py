@@ -1,10 +1,12 @@
 """How the project compiles: three decorators, a cache keyed on the sources, and a cheap way to call a kernel.
 
-Every use of Numba's private parts is in this file: the `_nrt` option, a dispatcher's `_cache`, and a compiled
-function's `_reduce` and `_rebuild`.
+Every use of Numba's private parts is in this file, which is why its version has an upper bound.
 """
 
 import contextlib
+import functools
+import gc
+import inspect
 import logging
 import pickle
 import sys
@@ -13,7 +15,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numba.core import caching, compiler, serialize, sigutils
+from numba.core import caching, codegen, compiler, serialize, sigutils, types
 from numba.core.registry import CPUDispatcher
 
 from sg_core import code_cache, interrupts
@@ -27,10 +29,7 @@ FOREIGN = "foreign:"  # starts the name of every type that stands for a user's c
 
 def kernel(function: Function) -> Function:
     """Compile a function that may allocate arrays."""
-    compiled = dispatcher(function, inline=False)
-    if not DISABLED:
-        compiled.__class__ = _Uninterrupted
-    return compiled
+    return dispatcher(function, inline=False)
 
 
 def hot(function: Function) -> Function:
@@ -43,16 +42,18 @@ def rare(function: Function) -> Function:
     return dispatcher(function, inline=False, allocates=False)
 
 
-def dispatcher(function: Callable[..., Any], *, inline: bool, allocates: bool = True, **options: Any) -> Any:
+def dispatcher(function: Callable[..., Any], *, inline: bool, allocates: bool = True, checked: bool = False) -> Any:
     """A function that cannot allocate counts no references to its arguments, which would cost more than a step."""
     if DISABLED:
         return function
-    compiled = numba.njit(error_model="numpy", no_cfunc_wrapper=True, forceinline=inline, _nrt=allocates, **options)(
-        function
-    )
-    if code_cache.covers(function):
-        compiled._cache = _Cache(function)
-    return compiled
+    options = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
+    own = options | {"forceinline": inline, "boundscheck": checked}
+    if not code_cache.covers(function):
+        return _Unhurried(function, targetoptions=own)
+    inner = _Inner(function, targetoptions=own | {"no_cpython_wrapper": True}, pipeline_class=_LinkOnly)
+    outer = (_Uninterrupted if allocates else _Outer)(_forwarder(inner), targetoptions=options | {"forceinline": False})
+    outer.inner, outer._cache = inner, _Cache(function)
+    return outer
 
 
 def entry_point(function: Any, *arguments: Any) -> Callable[..., Any]:
@@ -63,7 +64,70 @@ def entry_point(function: Any, *arguments: Any) -> Callable[..., Any]:
     return function if DISABLED else function.compile(tuple(numba.typeof(argument) for argument in arguments))
 
 
-class _Uninterrupted(CPUDispatcher):
+class _Unhurried(CPUDispatcher):
+    """Compiling makes millions of objects that live to its end, so collecting garbage meanwhile only costs time."""
+
+    def compile(self, signature: Any) -> Any:
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            return super().compile(signature)
+        finally:
+            if collecting:
+                gc.enable()
+
+
+class _Outer(_Unhurried):
+    """What Python calls. Compiled code calls the `inner` function instead, which is only ever linked into another.
+
+    Numba would optimise each helper and make machine code of it, and then do both again in each of its callers.
+    """
+
+    inner: Any
+
+    def get_call_template(self, arguments: Any, keywords: Any) -> Any:
+        """A constant argument is passed as any other number is, as it would otherwise compile the callee anew."""
+        plain = {name: types.unliteral(kind) for name, kind in keywords.items()}
+        return self.inner.get_call_template(tuple(map(types.unliteral, arguments)), plain)
+
+    def get_overload(self, signature: Any) -> Any:
+        return self.inner.get_overload(signature)
+
+
+def _forwarder(inner: Any) -> Any:
+    function = inner.py_func
+    names = ", ".join(inspect.signature(function).parameters)
+    scope = {"__name__": function.__module__, "__inner__": inner}
+    forward = functools.update_wrapper(eval(f"lambda {names}: __inner__({names})", scope), function)
+    forward.__defaults__ = function.__defaults__
+    return forward
+
+
+class _Inner(CPUDispatcher):
+    def add_overload(self, result: Any) -> None:
+        self.overloads[tuple(result.signature.args)] = result._replace(entry_point=result.fndesc)
+        self.targetctx.insert_user_function(result.fndesc, result.fndesc, [result.library])
+
+
+class _LinkOnly(compiler.Compiler):
+    def define_pipelines(self) -> Any:
+        self.state.flags.no_compile = True
+        self.state.library = _Unfinished(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        return super().define_pipelines()
+
+
+class _Unfinished(codegen.JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+class _Uninterrupted(_Outer):
     """Numba runs Python code to hand back an array, and crashes the process if Ctrl-C is raised there."""
 
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:

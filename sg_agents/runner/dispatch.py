@@ -16,9 +16,16 @@ from sg_core.classes.code import function_of
 from sg_core.classes.lowering import call
 
 
+def _assume_indices(builder: Any, *numbers: Any) -> None:
+    """The loop has checked them. Saying so spares a test for a negative index wherever one is used."""
+    for number in numbers:
+        builder.assume(builder.icmp_signed(">=", number, number.type(0)))
+
+
 def _emit_acts(context: Any, lineup: Any, state: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         agents, state = arguments
+        _assume_indices(builder, state)
         actions = []
         for seat, agent in enumerate(lineup):
             own = agent, builder.extract_value(agents, seat)
@@ -36,6 +43,7 @@ def _emit_observations(
 ) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         agents, state, actions, paid, next_state, terminated, _ = arguments
+        _assume_indices(builder, next_state, *(builder.extract_value(actions, seat) for seat in range(len(joint))))
         paid = context.make_array(rewards)(context, builder, paid).data
         due = context.get_constant(types.int64, 0)
         for seat, agent in enumerate(lineup):

@@ -62,7 +62,7 @@ def dispatcher_for(function: Any) -> Any:
     key = function if ours else _describe(function, set(), set())
     if key not in _DISPATCHERS:
         copy = function if ours else _blank_copy(function)
-        _DISPATCHERS[key] = jit.dispatcher(copy, inline=not hasattr(function, "native"), boundscheck=not ours)
+        _DISPATCHERS[key] = jit.dispatcher(copy, inline=not hasattr(function, "native"), checked=not ours)
         if not ours:  # only now, as a function may use itself
             names = set(_names(function.__code__))
             for name, value in _used(function):
