@@ -14,6 +14,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+import llvmlite.binding as llvm
 import numba
 from numba.core import caching, codegen, compiler, serialize, sigutils, types
 from numba.core.registry import CPUDispatcher
@@ -51,7 +52,9 @@ def dispatcher(function: Callable[..., Any], *, inline: bool, allocates: bool = 
     if not code_cache.covers(function):
         return _Unhurried(function, targetoptions=own)
     inner = _Inner(function, targetoptions=own | {"no_cpython_wrapper": True}, pipeline_class=_LinkOnly)
-    outer = (_Uninterrupted if allocates else _Outer)(_forwarder(inner), targetoptions=options | {"forceinline": False})
+    outer = (_Uninterrupted if allocates else _Outer)(
+        _forwarder(inner), targetoptions=options | {"forceinline": False}, pipeline_class=_Whole
+    )
     outer.inner, outer._cache = inner, _Cache(function)
     return outer
 
@@ -125,6 +128,35 @@ class _Unfinished(codegen.JITCodeLibrary):
 
     def _finalize_final_module(self) -> None:
         self._finalized = True
+
+
+class _Whole(compiler.Compiler):
+    def define_pipelines(self) -> Any:
+        library = self.state.library = _Finished(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
+        library.vectorised = self.state.flags.nrt
+        library.enable_object_caching()
+        return super().define_pipelines()
+
+
+class _Finished(codegen.JITCodeLibrary):
+    """Two light rounds in place of Numba's three heavy ones.
+
+    The first unrolls the loops over the players. Most other loops of a step run over a few actions, and are quicker
+    neither unrolled nor vectorised.
+    """
+
+    vectorised: bool
+    _optimize_functions = _Unfinished._optimize_functions
+
+    def _optimize_final_module(self) -> None:
+        for level in (1, 2):
+            tuning = llvm.create_pipeline_tuning_options(level)
+            tuning.loop_unrolling, tuning.loop_vectorization = level == 1, level == 2 and self.vectorised
+            tuning.loop_interleaving = tuning.slp_vectorization = False
+            builder = llvm.create_pass_builder(self._codegen._tm, tuning)
+            passes = builder.getModulePassManager()
+            passes.add_refprune_pass()
+            passes.run(self._final_module, builder)
 
 
 class _Uninterrupted(_Outer):
