@@ -34,25 +34,21 @@ class OutsideAgent:
         self.name = name_of(agent)
         self.lasting: set[int] = set()  # the states from which play has been seen to go on
         self._own = list(actions.values())[seat.index]
+        players = ((index, name, each) for index, (name, each) in enumerate(actions.items()))
+        self._others = [] if turns else [player for player in players if player[0] != seat.index]
         self._built_in = isinstance(agent, Learner)
         self._acted: tuple[Any, int] = None, -1  # the last observation acted on, and its state
+        self._coming = -1  # the state to which the last step led
         self._policy: Floats | None = None
 
     def act(self, observation: Any, info: Mapping[str, Any] | None = None) -> Any:
         """A legal action. Pass the `info` that came with the observation if it may hold the mask."""
-        state = self._enter(observation, info)
-        self._acted = observation, state
-        given = self.agent.act(state)
-        try:
-            if (number := operator.index(given)) >= 0 and self.states.masks[state][number]:  # type: ignore[index]
-                return self._own.action(number)
-        except (TypeError, IndexError):
-            pass
-        raise AgentError(
-            f"{self.name} returned the action {given!r} in state {state}; it must be one of the legal "
-            f"{np.flatnonzero(self.seat.legal[state]).tolist()}. Read seat.legal[state] when acting, as it is filled in "
-            "during play."
-        )
+        return self._act(observation, self._enter(observation, info))
+
+    def act_next(self, observation: Any, info: Mapping[str, Any] | None) -> Any:
+        """`act`, for a loop that has just passed these same values to `observe`, which saves reading them again."""
+        state = self._coming
+        return self._act(observation, self._enter(observation, info) if self.states.masks[state] is None else state)
 
     def observe(
         self,
@@ -92,7 +88,7 @@ class OutsideAgent:
                     return
                 following, terminated = state, True
         else:
-            following = self._meet(next_observation, self._mask(next_observation, next_info))
+            following = self._coming = self._meet(next_observation, self._mask(next_observation, next_info))
             self.lasting.add(state)
         self._policy = None
         self.agent.observe(state, own, reward, following, terminated, joint)
@@ -132,6 +128,20 @@ class OutsideAgent:
             raise AttributeError(name)
         return getattr(self.agent, name)
 
+    def _act(self, observation: Any, state: int) -> Any:
+        self._acted = observation, state
+        given = self.agent.act(state)
+        try:
+            if (number := operator.index(given)) >= 0 and self.states.masks[state][number]:  # type: ignore[index]
+                return self._own.action(number)
+        except (TypeError, IndexError):
+            pass
+        raise AgentError(
+            f"{self.name} returned the action {given!r} in state {state}; it must be one of the legal "
+            f"{np.flatnonzero(self.seat.legal[state]).tolist()}. Read seat.legal[state] when acting, as it is filled in "
+            "during play."
+        )
+
     def _mask(self, observation: Any, info: Mapping[str, Any] | None) -> bytes | None:
         if (mask := mask_in(observation, info)) is None:
             return None
@@ -166,17 +176,18 @@ class OutsideAgent:
         return acted if acted >= 0 and self.states.by_mask and self.state(last) == state else state
 
     def _joint(self, own: int, given: Any) -> Any:
-        if self.turns or len(self.actions) == 1:
-            joint = [0] * len(self.actions)
-            joint[self.seat.index] = own
-        elif given is None:
-            return None
-        elif isinstance(given, dict):  # one who has left counts as playing its first action
-            joint = [self._number(each, given[name]) if name in given else 0 for name, each in self.actions.items()]
-        elif len(given) == len(self.actions):
-            joint = list(map(self._number, self.actions.values(), given))
-        else:
-            raise AgentError(f"{self.name} needs a joint action of {len(self.actions)} actions, not {given!r}.")
+        joint = [0] * len(self.actions)  # one who has left counts as playing its first action
+        joint[self.seat.index] = own
+        if self._others:
+            if given is None:
+                return None
+            if not isinstance(given, dict):
+                if len(given) != len(joint):
+                    raise AgentError(f"{self.name} needs a joint action of {len(joint)} actions, not {given!r}.")
+                given = dict(zip(self.actions, given, strict=True))
+            for seat, name, actions in self._others:
+                if name in given:
+                    joint[seat] = self._number(actions, given[name])
         return joint if self._built_in else np.array(joint)
 
     def _number(self, actions: Actions, action: Any) -> int:

@@ -54,7 +54,10 @@ def observation_key(form: Form, observation: Any) -> bytes:
     if form[0] == "integer":
         return integer_key(form, observation).to_bytes(8)
     if form[0] == "parts":
-        return _short(b"".join([observation_key(part, observation[name]) for name, part in form[1]]))
+        key = b""
+        for name, part in form[1]:
+            key += observation_key(part, observation[name])
+        return _short(key)
     array = np.asarray(observation)
     if list(array.shape) != form[2]:
         raise ValueError(f"the shape is {array.shape}, not {tuple(form[2])}")

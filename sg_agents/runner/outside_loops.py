@@ -32,12 +32,14 @@ def _parallel_episode(
     """Play one episode, or `most` steps of it; return the steps played."""
     env, steps = venue.env, 0
     observations, infos = env.reset(seed=seed)
-    live = list(env.agents)
+    live, acted = list(env.agents), []
     while live and steps < most:
         before, actions = {}, {}
         for name in live:
             before[name] = observation = observations[name]
-            actions[name] = players[name].act(observation, infos.get(name))
+            actions[name] = (players[name].act_next if name in acted else players[name].act)(
+                observation, infos.get(name)
+            )
         observations, rewards, terminations, truncations, infos = env.step(actions.copy())
         joint, acted, live = None if venue.hides_actions else actions, live, list(env.agents)
         for name, reward in rewards.items():
@@ -73,6 +75,7 @@ def _aec_episode(
     while env.agents:
         name = env.agent_selection
         observation, reward, ended, cut, info = env.last()
+        act = players[name].act_next if name in waiting else players[name].act
         learn(name, observation, reward, ended, cut, info)
         if ended or cut:
             env.step(None)
@@ -81,7 +84,7 @@ def _aec_episode(
             if steps == most:
                 break
             moves, steps = {}, steps + 1
-        moves[name] = action = players[name].act(observation, info)
+        moves[name] = action = act(observation, info)
         waiting[name] = observation, action, moves
         env.step(action)
 
@@ -115,6 +118,8 @@ class _AsGiven:
         raise AgentError(
             f"{name_of(self.agent)}, as {self.name}, returned the action {action!r}; it must be one of the legal {allowed}."
         )
+
+    act_next = act
 
     def observe(
         self, before: Any, action: Any, reward: float, after: Any, ended: bool, moves: Any, info: Any, cut: bool

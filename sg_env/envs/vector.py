@@ -170,6 +170,11 @@ class VectorGameEnv(GameEnv, VectorEnv):
                 self.render()
         return played, rewards, *flags, restarts
 
+    @property
+    def streams(self) -> Stream:
+        """[num_envs, 1]: each copy's random stream, until the next `reset`."""
+        return self._stream
+
     def action_masks(self) -> Bools:
         """[num_envs, n, the largest action space]: which actions are legal now."""
         self._check_started()
