@@ -80,7 +80,7 @@ class OutsideAgent:
             known = -1 if self._built_in or next_observation is None else self.state(next_observation, next_info)
             following = state if known < 0 else known
         elif truncated and self._built_in:
-            following = self.state(next_observation, next_info)
+            following = -1 if next_observation is None else self.state(next_observation, next_info)
             if self.turns or following < 0 or self.states.masks[following] is None:
                 # The others have not replied, or the agent may never act there and so has no value for it. If play
                 # has only ever been cut after this state, it has a fixed length, and this is its end.

@@ -32,25 +32,27 @@ def _parallel_episode(
     """Play one episode, or `most` steps of it; return the steps played."""
     env, steps = venue.env, 0
     observations, infos = env.reset(seed=seed)
-    live, acted = list(env.agents), []
+    live, going = list(env.agents), set()
     while live and steps < most:
-        before, actions = {}, {}
+        before, actions = dict(observations), {}
         for name in live:
-            before[name] = observation = observations[name]
-            actions[name] = (players[name].act_next if name in acted else players[name].act)(
-                observation, infos.get(name)
-            )
+            act = players[name].act_next if name in going else players[name].act
+            actions[name] = act(before[name], infos.get(name))
         observations, rewards, terminations, truncations, infos = env.step(actions.copy())
-        joint, acted, live = None if venue.hides_actions else actions, live, list(env.agents)
+        joint, live, going = None if venue.hides_actions else actions, list(env.agents), set()
         for name, reward in rewards.items():
             totals[name] += float(reward)
-        for name in acted:
+        for name, action in actions.items():
             cut = truncations.get(name, False)
-            ended = terminations.get(name, False) or (not cut and name not in live)
-            step = before[name], actions[name], float(rewards.get(name, 0.0)), observations.get(name), bool(ended)
-            players[name].observe(*step, joint, infos.get(name), cut)
-            if (ended or cut) and name in live:  # some environments list an agent that has finished
-                live.remove(name)
+            ended = bool(terminations.get(name, False) or (not cut and name not in live))
+            reward = float(rewards.get(name, 0.0))
+            players[name].observe(
+                before[name], action, reward, observations.get(name), ended, joint, infos.get(name), cut
+            )
+            if not (ended or cut):
+                going.add(name)
+        if not going and actions.keys() >= set(live):  # some environments go on listing agents that have finished
+            live = []
         steps += 1
     return _some(steps)
 
