@@ -8,7 +8,7 @@ import pickle
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -36,6 +36,24 @@ _LAYOUT = (
     "sg_env.from_mdp(P, R, discount), and sgamesolver's u[state, player, actions...] with sg_env.load(sgame)."
 )
 _OBJECTS = {"states": "state_labels", "actions": "action_labels"}
+
+
+class _Arguments(TypedDict, total=False):
+    """The constructor's, each of which is also an attribute."""
+
+    rewards: ArrayLike
+    transitions: ArrayLike | sparse.sparray | sparse.spmatrix
+    discount: float
+    termination: ArrayLike | None
+    initial: ArrayLike | None
+    legal: Sequence[ArrayLike] | None
+    outcomes: Outcomes | None
+    state_labels: Iterable[object] | None
+    action_labels: Iterable[Iterable[object]] | None
+    player_labels: Iterable[object] | None
+    name: str
+    states: Iterable[Any] | None
+    actions: Iterable[Iterable[Any]] | None
 
 
 class StochasticGame:
@@ -200,7 +218,7 @@ class StochasticGame:
         played = ", ".join(labels[action] for labels, action in zip(self.action_labels, actions, strict=True))
         return f"state {self.state_labels[state]}, actions ({played})"
 
-    def replace(self, **changes: Any) -> "StochasticGame":
+    def replace(self, **changes: Unpack[_Arguments]) -> "StochasticGame":
         """A new game with some of the constructor's arguments changed.
 
         New rewards, transitions or termination drop the `outcomes`, and so does `outcomes=None`: play then pays means.
@@ -210,9 +228,12 @@ class StochasticGame:
             arguments["outcomes"] = None
         resized = "rewards" in changes and numeric_array("rewards", changes["rewards"]).shape != self.rewards.shape
         for objects, labels in _OBJECTS.items():  # new labels replace objects that were only the old labels
-            if labels in changes and (resized or arguments[objects] == arguments[labels] or changes[labels] is None):
+            if labels in changes and (
+                resized or arguments[objects] == arguments[labels] or changes.get(labels) is None
+            ):
                 arguments[objects] = None
-        return StochasticGame(**arguments | changes)
+        arguments.update(changes)
+        return StochasticGame(**arguments)
 
     def to_frame(self) -> "pd.DataFrame":
         """A row for each state and legal joint action, with its mean rewards and where it leads.

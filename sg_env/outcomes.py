@@ -65,7 +65,7 @@ def _as_arrays(game: "StochasticGame", given: Outcomes) -> Outcomes:
             raise GameError(f"outcomes.{name} must hold whole numbers from 0 to {bound - 1:,}.")
     if (entry := first_non_probability(chances)) is not None:
         raise GameError(f"An outcome of {game.describe_cell(cells[entry])} has the probability {chances[entry]}.")
-    return Outcomes(cells.astype(np.int32), successors.astype(np.int32), *map(np.float64, (chances, rewards)))
+    return Outcomes(cells.astype(np.int32), successors.astype(np.int32), chances.astype(float), rewards.astype(float))
 
 
 def _check_agreement(game: "StochasticGame", outcomes: Outcomes) -> None:

@@ -100,7 +100,7 @@ def draw_step(sampler: Sampler, stream: Stream, state: int, actions: Any, reward
     outcome, row = _draw_outcome(sampler, stream, cell), cell
     if outcome > sampler.end:
         paid = sampler.columns[np.uint64(len(sampler.columns) + sampler.end - outcome)]
-        outcome, row = np.int64(paid.below), np.uint64(paid.above)
+        outcome, row = int(np.int64(paid.below)), np.uint64(paid.above)
     noise, draw = sampler.noise, 0.0
     for player in range(len(actions)):
         if player == 0 or not noise.shared:

@@ -78,7 +78,7 @@ def from_name(name: str, discount: float | None = None, max_states: int = 1_000_
     try:
         parameters = pyspiel.game_parameters_from_string(name) | options
         game = pyspiel.load_game(parameters.pop("name"), parameters)
-    except (pyspiel.SpielError, TypeError, ValueError) as error:
+    except (pyspiel.SpielError, TypeError, ValueError, LookupError) as error:
         raise GameError(f"OpenSpiel cannot load {name} with the options {options}: {error}") from error
     return from_open_spiel(game, discount, max_states)
 

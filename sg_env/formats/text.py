@@ -18,14 +18,12 @@ def read_text(path: Path) -> str:
 
     check_file_size(path.stat().st_size)
     data = path.read_bytes()
-    encoding = chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     try:
-        text = data.decode(encoding or "utf-8")
-    except UnicodeDecodeError as error:
-        raise GameError(f"The file is corrupt, or not text in UTF-8, UTF-16 or Windows-1252: {error}.") from error
-    if "\0" in text:
-        raise GameError("The file is corrupt or not text: it holds a zero byte.")
-    return text
+        return data.decode(
+            chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"] or ""
+        )
+    except (UnicodeDecodeError, LookupError) as error:
+        raise GameError("The file is corrupt, or not text in UTF-8, UTF-16 or Windows-1252.") from error
 
 
 def parse_number(text: str) -> float:

@@ -61,6 +61,7 @@ def assert_clean(game):
 SAVED = {
     "clean": CLEAN,
     "phi": PHI,
+    "phi-header-accent": PHI.replace("phi_café", "phi_cafe\u0301"),
     "phi-header-case": PHI.replace("phi_café", " PHI_CAFÉ "),
     **{encoding: CLEAN.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")},
     "crlf": CLEAN.replace("\n", "\r\n"),
@@ -252,7 +253,9 @@ def test_minus_infinity_in_a_table(load):
 
 
 def test_the_start_stands_in_its_own_row_or_in_the_discounts(load):
-    for text in (CLEAN + "initial,,,,,park\n", CLEAN.replace("0.9,0.9,", "0.9,0.9,initial = park")):
+    for text in (CLEAN + "initial,,,,,park\n", CLEAN.replace("0.9,0.9,", "0.9,0.9,Initial\xa0=park")):
+        with pytest.raises(GameError, match="totals"):
+            load(text + "Total,,,25.5,26,\n")
         assert load(text).initial.tolist() == [0, 1]
     assert sg_env.to_dataframe(load(text))["state"].unique().tolist() == ["delta", "café", "park"]
 

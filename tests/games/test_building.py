@@ -196,3 +196,10 @@ def test_a_finite_horizon_is_the_sum_of_its_steps(game):
         found = totals.reshape(cut.num_states, -1, game.num_players).sum(axis=1)
     assert cut.initial @ found == pytest.approx(game.initial @ values)
     assert (cut.states[-1], sg_env.finite_horizon(game, 1).discount) == ((2, game.num_states - 1), game.discount)
+
+
+def test_wrappers_that_change_the_game_are_refused():
+    lake, wrappers = gymnasium.make("FrozenLake-v1"), gymnasium.wrappers
+    assert sg_env.load(wrappers.FlattenObservation(lake)).fingerprint == sg_env.load(lake).fingerprint
+    with pytest.raises(GameError, match=r"state 14.*env\.unwrapped"):
+        sg_env.load(wrappers.TransformReward(lake, lambda reward: 10 * reward))

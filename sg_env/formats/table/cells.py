@@ -19,7 +19,6 @@ Cells: TypeAlias = NDArray[np.object_]  # text or numbers; "" where empty
 
 # The states of the rows that describe no play.
 DISCOUNT, INITIAL, ACTIONS = "delta", "initial", "actions"
-START = f"{INITIAL} ="  # before the start distribution in the discount's row, where sgamesolver does not look
 
 _GROUPED = re.compile(r"\s*\D?[1-9]\d{0,2}[.,]\d{3}\s*$")  # 1,234 and 1.234 may be thousands
 # 1,204.5 or 1.204,5 or 1 204,5: the digits before the decimal mark, and what separates their groups.
@@ -40,10 +39,15 @@ def label(cell: object) -> str:
     return text[1:] if text[:1] == "'" and FORMULA.match(text) else text
 
 
+def folded(text: str) -> str:
+    """The text without its letter case, and with one form for each width and accent."""
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
 def lookalikes(labels: Sequence[str]) -> list[tuple[int, int]]:
     """The positions of labels that differ only as a slip in typing would: by case, width, accents' form or a stop."""
     firsts: dict[str, int] = {}
-    keys = (unicodedata.normalize("NFKC", text).casefold().rstrip(".") for text in labels)
+    keys = (folded(text).rstrip(".") for text in labels)
     return [(first, index) for index, key in enumerate(keys) if (first := firsts.setdefault(key, index)) != index]
 
 

@@ -48,6 +48,8 @@ def read_columns(source: Iterator[Row], header: Header, numbers: Numbers) -> Col
         if total_rows > 2 * MAX_CELLS:  # the exact check needs the labels
             raise GameError(f"The table has over {total_rows:,} rows; the limit is {MAX_CELLS:,} cells.")
         check_limits(1, [1], total_phis)
+    if any("\0" in text for vocabulary in vocabularies for text in vocabulary.codes):
+        raise GameError("The table is corrupt: a label holds a zero byte.")
     if not parts:
         raise GameError("The table has no rows under its header.")
     *arrays, moves = zip(*parts, strict=True)

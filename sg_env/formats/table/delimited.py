@@ -3,7 +3,6 @@
 import csv
 import io
 import itertools
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -16,8 +15,6 @@ from sg_env.formats.text import check_file_size, format_number, read_text
 from sg_env.game import StochasticGame
 from sg_env.limits import MAX_FILE_BYTES
 
-# What stands beside the heading `state` is the separator; decimal commas and to_state lists mislead a count.
-_STATE = re.compile(r'(?:^|([,;\t|]))[ "\xa0]*+state[ "\xa0]*+(?(1)(?:\1|\s*$)|([,;\t|]))', re.IGNORECASE)
 _END = "\0"  # a last line that no text holds; an open quote swallows it
 
 
@@ -38,16 +35,22 @@ def write(game: StochasticGame, path: Path) -> None:
         check_file_size(file.tell())
 
 
+def _is_header(line: str, separator: str) -> bool:
+    """csv.Sniffer counts marks, which title rows, decimal commas and to_state lists mislead."""
+    cells = next(csv.reader([line.lower()], delimiter=separator, skipinitialspace=True), [])
+    return "_" in line and "state" in map(str.strip, cells)
+
+
 def _rows(text: str) -> Iterator[list[str]]:
     lines = io.TextIOWrapper(io.BytesIO(text.encode()), "utf-8", newline="")  # StringIO takes four bytes a character
     del text
     top = list(itertools.islice(lines, MAX_TITLE_ROWS))
-    headers = ((number, found) for number, line in enumerate(top) if "_" in line and (found := _STATE.search(line)))
-    titles, found = next(headers, (0, None))
-    yield from [[]] * titles
     csv.field_size_limit(max(csv.field_size_limit(), MAX_FILE_BYTES))  # a start distribution is one long cell
+    headers = ((number, mark) for number, line in enumerate(top) for mark in ",;\t|" if _is_header(line, mark))
+    titles, separator = next(headers, (0, ","))
+    yield from [[]] * titles
     body = itertools.chain(top[titles:], lines, [_END])
-    reader = csv.reader(body, delimiter=found[1] or found[2] if found else ",", skipinitialspace=True)
+    reader = csv.reader(body, delimiter=separator, skipinitialspace=True)
     for number, row in enumerate(reader, titles + 1):
         if not row or not row[-1].endswith(_END):
             yield row

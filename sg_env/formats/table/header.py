@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from sg_env.formats.table.cells import RowError, label
+from sg_env.formats.table.cells import RowError, folded, label
 from sg_env.formats.text import quoted
 from sg_env.limits import GameError, check_players
 
@@ -53,8 +53,8 @@ def find_header(rows: Iterator[Row]) -> Header:
 def match_names(names: Sequence[str], columns: dict[str, int]) -> list[int | None]:
     """The column for each name: its exact match, or else an unclaimed one that differs only in letter case."""
     claimed = set(names)
-    spare = {name.casefold(): column for name, column in columns.items() if name not in claimed}
-    return [columns[name] if name in columns else spare.pop(name.casefold(), None) for name in names]
+    spare = {folded(name): column for name, column in columns.items() if name not in claimed}
+    return [columns[name] if name in columns else spare.pop(folded(name), None) for name in names]
 
 
 def _header(row: int, names: list[str], headings: dict[int, re.Match[str]]) -> Header:

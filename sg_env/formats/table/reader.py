@@ -3,6 +3,7 @@
 import itertools
 import logging
 import math
+import re
 from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
@@ -10,7 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from sg_core.arrays import Bools, Floats, Ints
-from sg_env.formats.table.cells import ACTIONS, DISCOUNT, INITIAL, START, Numbers, RowError, label, lookalikes
+from sg_env.formats.table.cells import ACTIONS, DISCOUNT, INITIAL, Numbers, RowError, label, lookalikes
 from sg_env.formats.table.columns import Columns, read_columns
 from sg_env.formats.table.header import Header, Row, find_header, match_names
 from sg_env.formats.table.successors import read_successors
@@ -21,6 +22,7 @@ from sg_env.limits import GameError, check_size
 
 MANY_CELLS = 1_000_000  # past this, a game's memory may not exceed its rows' by more than _SLACK times
 _SLACK = 10
+_START = re.compile(rf"{INITIAL}\s*[=:](.*)", re.IGNORECASE | re.DOTALL)  # in the discount's row
 _LAST_DIGITS = 1e-13  # a lone probability this near to 1 is 1
 _LIKELY_ROUNDING = 0.02 - 1e-9
 
@@ -53,15 +55,17 @@ def _game(
         raise RowError(f"the payoff {header.names[header.payoffs[empty[0, 1]]]} is empty", rows[empty[0, 0]])
     states, state_labels = table.vocabularies[0].in_order(table.labels[play, 0])
     chances = _transitions(table, play, header, state_labels, numbers)
-    if not header.phis and discounts.any() and (cell := label(table.transitions[discounts][0])).startswith(START):
+    if not header.phis and discounts.any() and (found := _START.match(label(table.transitions[discounts][0]))):
         if initial.any():
             raise RowError("there can be only one start distribution", table.rows[discounts][0], table.rows[initial][0])
-        table.transitions[discounts], initial = cell.removeprefix(START), discounts
+        table.transitions[discounts], initial = found[1], discounts
+    entered, start = np.bincount(chances.indices, minlength=len(state_labels)) > 0, None
     if initial.any():
         start = _initial(_transitions(table, initial, header, state_labels, numbers), table.rows[initial])
+        entered |= start > 0
     else:
-        start = None
-        _check_stray_states(table, play, states, state_labels, chances)
+        _check_mistyped_states(rows, states, state_labels, entered)
+    _check_totals(table, play, states, entered, chances)
     actions, action_labels, legal = _actions(table, play, declared, states, state_labels)
     shape = (len(state_labels), *map(len, action_labels))
     cells = np.ravel_multi_index((states, *actions), shape)
@@ -221,19 +225,20 @@ def _ends(chances: sparse.csr_array, given: Floats, gaps: Bools, rows: Ints) -> 
     return np.where(blank & (missing > np.where(several, SUM_TOLERANCE, _LAST_DIGITS)), missing, given)
 
 
-def _check_stray_states(
-    table: Columns, play: Bools, states: Ints, labels: list[str], chances: sparse.csr_array
-) -> None:
-    """A mistyped label, or a line of totals, would pass for a state in which play may start."""
-    entered = np.bincount(chances.indices, minlength=len(labels)) > 0
+def _check_mistyped_states(rows: Ints, states: Ints, labels: list[str], entered: Bools) -> None:
+    """A mistyped label would pass for a state in which play may start."""
     for pair in lookalikes(labels):
         stray, other = pair[::-1] if entered[pair[0]] else pair
         if not entered[stray]:
             raise RowError(
                 f"nothing leads to the state {quoted(labels[stray])}; if it is {quoted(labels[other])}, "
                 f"spell them alike, and if not, add an {INITIAL} row",
-                table.rows[play][states == stray][0],
+                rows[states == stray][0],
             )
+
+
+def _check_totals(table: Columns, play: Bools, states: Ints, entered: Bools, chances: sparse.csr_array) -> None:
+    """A last line of totals would pass for a state."""
     last = np.flatnonzero(play)[-1]
     alone = len(states) > 1 and states[-1] not in states[:-1] and not entered[states[-1]]
     if alone and not (table.labels[last, 1:].any() or table.ends[last] > 0 or chances.indptr[-1] > chances.indptr[-2]):

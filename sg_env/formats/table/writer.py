@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from sg_core.arrays import Floats, Ints
-from sg_env.formats.table.cells import ACTIONS, DISCOUNT, START, lookalikes, shielded
+from sg_env.formats.table.cells import ACTIONS, DISCOUNT, INITIAL, lookalikes, shielded
 from sg_env.formats.table.reader import MANY_CELLS
 from sg_env.formats.table.successors import list_label
 from sg_env.formats.text import format_number, quoted
@@ -29,10 +29,10 @@ def table_rows(game: StochasticGame, formulas_run: bool = False) -> Iterator[lis
     successors = _Successors(game, states)
     blanks, p_end = [""] * game.num_players, int(game.can_end)
     yield column_names(game)
-    start = ""
+    start = ""  # it goes in the discount's row, as sgamesolver would take a row of its own for a state
     if (game.initial != 1 / game.num_states).any() or lookalikes(game.state_labels):
         starts = np.flatnonzero(game.initial)
-        start = f"{START} {successors.text(starts, game.initial[starts])}"
+        start = f"{INITIAL} = {successors.text(starts, game.initial[starts])}"
     yield [DISCOUNT, *blanks, *[game.discount] * game.num_players, start, *[""] * p_end]
     if _needs_action_rows(game):
         for place in range(max(game.action_counts)):
