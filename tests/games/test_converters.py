@@ -165,6 +165,28 @@ def test_an_environment_that_is_random_or_hides_state_is_refused(env):
         sg_env.from_pettingzoo(env, 0.9)
 
 
+@pytest.mark.parametrize("by_turns", [False, True])
+def test_an_agent_that_leaves_early_waits(quick_check, by_turns):
+    class Leaving(ParallelEnv):
+        metadata, possible_agents, render_mode = {}, ["early", "late"], None
+
+        def action_space(self, agent):
+            return spaces.Discrete(2 if agent == "late" and not by_turns else 1)
+
+        def reset(self, seed=None, options=None):
+            self.agents = list(self.possible_agents)
+            return dict.fromkeys(self.agents, 2), {agent: {} for agent in self.agents}
+
+        def step(self, actions):
+            gone, *self.agents = self.agents
+            shown, ended = dict.fromkeys(actions, len(self.agents)), {agent: agent == gone for agent in actions}
+            return shown, dict.fromkeys(actions, 1), ended, dict.fromkeys(actions, False), {a: {} for a in actions}
+
+    game = sg_env.from_pettingzoo(parallel_to_aec(Leaving()) if by_turns else Leaving(), 1)
+    assert game.states[-1].legal[0] == ("wait",)
+    assert sg_env.evaluate(game, sg_env.uniform_policy(game))[:, 0] == pytest.approx([1, 2])
+
+
 def test_pettingzoos_tic_tac_toe(quick_check):
     game = sg_env.from_pettingzoo(tictactoe.env(), 1)
     values = dict(zip(game.state_labels, plain_values(game), strict=True))

@@ -19,13 +19,21 @@ SEEDS = st.integers(0, 10**6)
 def test_the_class_survives_units_and_rounding(seed, kind, rounded, ends):
     rng = np.random.default_rng(seed)
     actions = (2, 3) if kind == "zero-sum" or seed % 2 else (2, 2, 2)
-    game = random_game(seed, int(rng.choice([6, 900])), actions, kind, ends=ends, masks=True)
+    game = random_game(seed, int(rng.choice([6, 40])), actions, kind, ends=ends, masks=True)
     scales = 10 ** rng.uniform(-2, 4, len(actions))
     shifts = rng.uniform(-20, 20, len(actions)) * scales * (not ends)
     changed = game.replace(rewards=rounded(game.rewards * scales + shifts))
     assert changed.kind == kind
     if kind != "general":
         np.testing.assert_allclose(changed.units.scales, scales / scales[0], rtol=1e-3)
+
+
+def test_a_large_game_is_checked_in_every_cell():
+    game = sg_env.load("garnet:states=2000")
+    rewards = (game.rewards * [1, 3] + [0, 1]).round(6)
+    assert game.replace(rewards=rewards).kind == "zero-sum"
+    rewards[0, 0, 1, 1] += 1e-3
+    assert game.replace(rewards=rewards).kind == "general"
 
 
 def test_units_give_the_rewards_from_player_0s():
