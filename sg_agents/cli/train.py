@@ -92,14 +92,16 @@ def _facts(game: StochasticGame, seed: int, result: Result) -> dict[str, Any]:
 def _gap_table(game: StochasticGame, last: Row, reports: str) -> Table:
     uniform, rows = uniform_gap(game), []
     places = ("worst state", "", uniform.reachable), ("from the start", "_from_start", uniform.from_start)
-    for name, subject in zip(GAPS, ("", "as now played, ", "correlated, "), strict=True):
+    for name, subject in zip(GAPS, ("", "played, ", "correlated, "), strict=True):
         for where, suffix, yardstick in places:
             if not np.isnan(gap := last.get(name + suffix, np.nan)):
                 sizes = map(number, (gap, gap / value_unit(game.discount), yardstick))
                 rows.append([subject + where, *sizes, percent(share(gap, yardstick))])
-    caption = f"The first two rows are of the policy that the learners report ({reports}), as are the tables below."
-    caption += " The correlated gap is that of the joint actions as played." * ("correlated_gap" in last)
-    header = ["", "gap", "as a plain sum", "uniform play's", "share of it"]
+    caption = f"The first two rows and the tables below are of the learners' {reports} policy. "
+    caption += '"Played" is the strategy that they would play next. ' * ("played_gap" in last)
+    caption += '"Correlated" is of the joint actions so far. ' * ("correlated_gap" in last)
+    caption += "The share is of uniform play's gap."
+    header = ["", "gap", "plain sum", "uniform's", "share"]
     return text_table("Nash gap: the most that a player gains by deviating", header, rows, caption)
 
 

@@ -3,6 +3,7 @@
 It reads the bytecode that will run rather than a file, so it serves notebook cells too and ignores comments.
 """
 
+import dis
 import functools
 import hashlib
 import inspect
@@ -20,11 +21,12 @@ _OURS = ("sg_core", "sg_env", "sg_agents")
 _ABSENT = object()
 
 
-def code_digest(roots: Iterable[Any]) -> str:
-    """Of these classes and functions, and of the functions, classes and data that they name, outside libraries."""
+def code_digest(roots: Iterable[Any], data: Any = None) -> str:
+    """Of these classes and functions, the data given to them, and all that they name outside libraries."""
     roots = list(roots)
-    packages = {_package(root) for root in roots} - {*_OURS, *sys.stdlib_module_names}
-    digest, pending, seen = hashlib.sha256(), [*roots], {}
+    packages = {_package(root) for root in roots if isinstance(root, type | FunctionType)}
+    packages -= {*_OURS, *sys.stdlib_module_names}
+    digest, pending, seen = hashlib.sha256(), [data, *roots], {}
     while pending:
         if (text := _as_data(item := pending.pop())) is not None:
             digest.update(text + b"\0")
@@ -81,10 +83,11 @@ def _parts(item: Any, packages: set[str]) -> Iterator[Any]:
 def _definition(item: Any, packages: set[str]) -> Iterator[Any]:
     """The parts of one of the user's functions, classes or objects."""
     if isinstance(item, FunctionType):
-        code, names = item.__code__, sorted(_names(item.__code__))
+        code, uses = item.__code__, set(_uses(item.__code__))
+        names = sorted({name for _, name in uses})
         constants = [None if constant is item.__doc__ else constant for constant in code.co_consts]
         yield from (code.co_code, *code.co_names, *constants, item.__defaults__, item.__kwdefaults__)
-        outer = [item.__globals__[name] for name in names if name in item.__globals__]
+        outer = [item.__globals__[name] for name in names if ("LOAD_GLOBAL", name) in uses and name in item.__globals__]
         for cell in item.__closure__ or ():
             with suppress(ValueError):  # not yet assigned
                 outer.append(cell.cell_contents)
@@ -111,8 +114,13 @@ def _is_followed(item: Any, packages: set[str]) -> bool:
     return _package(item) in packages or is_users(sys.modules.get(_module_name(item)))
 
 
-def _names(code: CodeType) -> set[str]:
-    return set(code.co_names).union(*(_names(inner) for inner in code.co_consts if isinstance(inner, CodeType)))
+def _uses(code: CodeType) -> Iterator[tuple[str, str]]:
+    """The globals and attributes that the code names, each with its instruction, which tells the two apart."""
+    for instruction in dis.get_instructions(code):
+        if instruction.opcode in dis.hasname:
+            yield instruction.opname, instruction.argval
+        elif isinstance(instruction.argval, CodeType):
+            yield from _uses(instruction.argval)
 
 
 def _module_name(item: Any) -> str:

@@ -52,6 +52,9 @@ class Folder:
     def holds_settings(self) -> bool:
         return (self.path / "settings.json").exists()
 
+    def holds_runs(self) -> bool:
+        return any(self.path.glob("*/run-*.npz"))
+
     def read_settings(self) -> Settings:
         """The experiment's settings, and under "versions" the software that ran it."""
         if not self.holds_settings():

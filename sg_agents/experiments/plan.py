@@ -165,8 +165,11 @@ def plan(
 
 def code_digests(entrants: Sequence[Entrant], options: PlayOptions) -> list[str]:
     """Of the user's code in each line-up, and then in each metric."""
-    line_ups = [[found.factory for found in entrant.specs] for entrant in entrants]
-    return [code_digest(roots) for roots in (*line_ups, *([metric] for metric in options.metrics.values()))]
+    line_ups = [
+        code_digest([found.factory for found in entrant.specs], [found.parameters for found in entrant.specs])
+        for entrant in entrants
+    ]
+    return line_ups + [code_digest([metric]) for metric in options.metrics.values()]
 
 
 def run_seeds(root: int, count: int) -> list[int]:

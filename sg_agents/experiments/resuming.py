@@ -22,7 +22,7 @@ def plan_for(arguments: Mapping[str, Any], folder: Folder | None, resume: bool) 
         options = replace(options, max_cycles=USUAL_INTERVAL)
     experiment = plan(**{**arguments, "options": options, "steps": stored["steps"] if steps is None else steps})
     for number, entry in enumerate(experiment.games):
-        if entry.outcomes and stored["outcomes"] is None:  # begun when every game paid its mean rewards
+        if entry.outcomes and stored["outcomes"] is None and folder.holds_runs():  # begun on its mean rewards
             means = game_entry(entry.load().replace(outcomes=None))
             experiment.games[number] = means._replace(label=entry.label, text=entry.text)
     return experiment
@@ -31,7 +31,7 @@ def plan_for(arguments: Mapping[str, Any], folder: Folder | None, resume: bool) 
 def begin(folder: Folder, experiment: Experiment, resume: bool) -> set[int]:
     """Refuse a folder that holds anything else; then record the settings. Returns the finished runs."""
     finished, settings = set(), experiment.settings()
-    if folder.holds_settings() and not any(folder.path.glob("*/run-*.npz")):
+    if folder.holds_settings() and not folder.holds_runs():
         folder.read_settings()  # they must be ours; nothing was played, so there is nothing to lose
         for stale in folder.path.glob("games/game-*.npz"):
             stale.unlink()

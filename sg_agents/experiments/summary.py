@@ -109,13 +109,14 @@ def summary_cells(rows: Sequence[Mapping[str, Any]], metrics: Sequence[str] = ()
     """The header and the cells. The game and the noise get a column only if they vary."""
     labels = [name for name in ("game", "noise") if len({row.get(name) for row in rows}) > 1] + ["agents"]
     columns = {name: [row[name] for row in rows] for name in labels} | {
-        "reports": [row.get("reports") or "-" for row in rows],
         "runs": [str(row["runs"]) for row in rows],
         "steps": [f"{row['steps']:,}" for row in rows],
         "gap, worst state": [_with_interval(row, "nash_gap") for row in rows],
         "gap from the start": [_with_interval(row, "nash_gap_from_start") for row in rows],
         "worst / uniform's": [percent(row["share_of_uniform"]) for row in rows],
+        "reports": [row.get("reports") or "-" for row in rows],
         "gap as played": [_with_interval(row, "played_gap", interval=False) for row in rows],
+        "correlated gap": [_with_interval(row, "correlated_gap", interval=False) for row in rows],
         "value": [_per_player(row, "value") for row in rows],
         "earned a step": [_per_player(row, "mean_reward") for row in rows],
     }

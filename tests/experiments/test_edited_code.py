@@ -9,6 +9,7 @@ import numpy as np
 import own_agents
 
 RATE, TABLE, CALLS = 0.1, {"scale": np.ones(2)}, []
+append = "a global that shares only its name with an attribute"
 
 def helper(x):
     return x + 1
@@ -45,6 +46,7 @@ def run_cell(text):
         ("each * 3", "each * 4", True),
         ("weight=4", "weight=5", True),
         ("own_agents.Uniform", "own_agents.IgnoresMasks", True),
+        ("a global", "one global", False),
         ("# a comment", "\n\n", False),
         ("Learns.", "Really learns.", False),
         ("return 5", "return 6", False),
