@@ -5,6 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
+import sg_agents
+
 
 class Uniform:
     def __init__(self, seat, rng):
@@ -72,3 +74,22 @@ class Always(Uniform):
 
     def policy(self):
         return np.eye(self.seat.num_actions)[[self.action] * self.seat.num_states]
+
+
+@sg_agents.compiled
+class Greedy:
+    def __init__(self, seat, rng, explore=0.1):
+        self.rng, self.explore, self.steps = rng, explore, 0
+        self.q = np.zeros((seat.num_states, seat.num_actions))
+
+    def act(self, state):
+        if self.rng.random() < self.explore:
+            return self.rng.integers(self.q.shape[1])
+        return np.argmax(self.q[state])
+
+    def observe(self, state, action, reward, next_state, terminated, joint_action):
+        self.steps += 1
+        self.q[state, action] += 0.1 * (reward - self.q[state, action])
+
+    def policy(self):
+        return np.eye(self.q.shape[1])[self.q.argmax(axis=1)]

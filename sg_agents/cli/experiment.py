@@ -58,7 +58,7 @@ class ExperimentCommand:
 
     def run(self) -> int:
         execution = Execution(self.resume, self.workers, self.scheduler, self.checkpoint_seconds)
-        experiment = plan_for(self.arguments(), self.out and Folder(self.out), self.resume)
+        experiment = plan_for(self.arguments(), Folder(self.out) if self.out else None, self.resume)
         folder = Folder(self.out or _new_folder(experiment))
         with folder.locked(), _stoppable(folder):
             with _progress_bar(len(experiment) * experiment.steps) as on_steps:

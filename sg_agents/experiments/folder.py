@@ -121,19 +121,29 @@ class Folder:
 
     def is_finished(self, index: int, steps: int) -> bool:
         arrays = self._read_arrays(index) if self._path("policies", index).exists() else None
-        return arrays is not None and bool(arrays["stopped"] or arrays["rows"][-1, 0] == steps)
+        return arrays is not None and _has_finished(arrays, steps)
 
     def count_unfinished(self) -> int:
         settings = self.read_settings()
         return sum(not self.is_finished(index, settings["steps"]) for group in groups(settings) for index in group.runs)
 
     def history(self) -> "pd.DataFrame":
-        """Every run's rows so far, as `compare` returns them."""
-        settings = self.read_settings()
-        if settings["uniform_gaps"] is None:  # version 1 did not record them
+        """Every run's rows so far, as `compare` returns them. `attrs["unfinished"]` lists runs with more to play."""
+        settings, unfinished = self.read_settings(), []
+        if settings["uniform_gaps"] is None:  # version 1 did not record them, and its gaps cover every state
             gaps = (uniform_gap(self.read_game(number)) for number in range(len(settings["games"])))
-            settings["uniform_gaps"] = [(gap.reachable, gap.from_start) for gap in gaps]
-        return tidy_history(settings, self.read_rows)
+            settings["uniform_gaps"] = [(gap.worst, gap.from_start) for gap in gaps]
+
+        def read_rows(index: int) -> list[Row]:
+            if not (arrays := self._read_arrays(index)):
+                return []
+            if not _has_finished(arrays, settings["steps"]):
+                unfinished.append(index)
+            return unpack_history(arrays)[0]
+
+        history = tidy_history(settings, read_rows)
+        history.attrs["unfinished"] = unfinished
+        return history
 
     def write_table(self, name: str, table: "pd.DataFrame") -> None:
         """As CSV in which a spreadsheet takes no label for a formula."""
@@ -152,6 +162,10 @@ class Folder:
 
     def _path(self, folder: str, index: int) -> Path:
         return self.path / folder / f"run-{index}.npz"
+
+
+def _has_finished(result: Arrays, steps: int) -> bool:
+    return bool(result["stopped"] or result["rows"][-1, 0] == steps)
 
 
 def _as_data(source: str | None) -> str:

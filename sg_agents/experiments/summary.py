@@ -60,12 +60,13 @@ def last_rows(history: "pd.DataFrame", over: Over = "seed") -> list[dict[str, An
     """As `summarise`, for the gaps, payoffs and metrics with which the runs ended: the rows of summary.csv."""
     history = labelled(history)
     names = [*filter(_SUMMARISED.fullmatch, history.columns), *history.attrs.get("metrics", ())]
-    reports, rows = history.groupby(_keys(over), sort=False)["reports"].unique(), []
+    reports = history.groupby(_keys(over), sort=False)["reports"].unique()
+    rows: list[dict[str, Any]] = []
     for labels, games in _groups(history, ["step", "uniform_gap", *names], over):
         last = [np.array([run[-1] for run in game]) for game in games]
         steps, (centre, low, high) = np.concatenate(last)[:, 0], band(*(game[:, 1:] for game in last))
         words = " or ".join(word for word in reports.iloc[len(rows)] if isinstance(word, str) and word)
-        row = labels | {"reports": words, "runs": len(steps), "steps": int(np.median(steps))}
+        row: dict[str, Any] = labels | {"reports": words, "runs": len(steps), "steps": int(np.median(steps))}
         for index, name in enumerate(names, start=1):
             row |= {name: centre[index], f"{name}_low": low[index], f"{name}_high": high[index]}
         rows.append(row | {"share_of_uniform": share(row["nash_gap"], centre[0])})
@@ -87,14 +88,24 @@ def _groups(
         raise InputError("A summary needs the rows of a history, with its columns game, noise, agents and seed.")
     if history.duplicated(["game", "noise", "agents", "seed", "step"]).any():
         raise InputError("The history holds a run twice; give line-ups from different experiments different names.")
+    unfinished = history.attrs.get("unfinished")
     grouped = history.groupby(keys, sort=False)
     parameters = [name for name in history.attrs.get("parameters", ()) if name in history]
     kept = [*keys, *(name for name in parameters if grouped[name].nunique(dropna=False).max() == 1)]
-    for _, group in grouped:
+    for _, rows in grouped:
+        group = _comparable(rows, rows["run"].isin(unfinished)) if unfinished else rows
         table, games = group[columns].to_numpy(float), dict[str, list[Floats]]()
         for (game, _), positions in group.groupby(["game", "seed"], sort=False).indices.items():
             games.setdefault(game, []).append(table[positions[table[positions, 0].argsort()]])
         yield group[kept].head(1).to_dict("records")[0], list(games.values())
+
+
+def _comparable(rows: "pd.DataFrame", unfinished: "pd.Series") -> "pd.DataFrame":
+    """The finished runs, or else all as far as the last has come. An interrupted run's last row is not its result."""
+    if not unfinished.all():
+        return rows[~unfinished]
+    by_run = rows.groupby("run")["step"]
+    return rows[rows["step"] <= max(by_run.max().min(), by_run.min().max())]
 
 
 def number(value: float) -> str:

@@ -41,7 +41,7 @@ def evaluate_row(
     gaps = [gap, gap if all(map(np.array_equal, policy, played)) else nash_gap(game, played)]
     if game.kind == "general":
         gaps.append(correlated_gap(game, joint_frequencies(game, counts, policy)))
-    row = {}
+    row: Row = {}
     for name, each in zip(GAPS, gaps, strict=False):
         row |= {name: each.reachable, f"{name}_from_start": each.from_start}
     by_player = {

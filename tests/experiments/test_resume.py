@@ -8,6 +8,7 @@ import tarfile
 from pathlib import Path
 
 import numpy as np
+import own_agents
 import pandas as pd
 import pytest
 from commands import contents, sgplay, start, wait_until
@@ -146,6 +147,40 @@ def test_a_folder_of_format_version_1_opens_and_goes_on(tmp_path, kind):
     extended = sg_agents.compare(out / "games/game-0.npz", agents, 1000, 1, noise=0.5, out=out, resume=True, workers=1)
     np.testing.assert_allclose(extended.query("step <= 250")["nash_gap"], stored["nash_gap"])
     assert extended.groupby("agents")["step"].max().tolist() == [1000] * len(agents)
+
+
+@pytest.mark.parametrize("game", ["soccer", "FrozenLake-v1"])
+def test_a_folder_of_format_version_1_resumes_with_the_command_that_began_it(tmp_path, game):
+    """Both were written at the defaults, when these games paid their mean rewards."""
+    with tarfile.open(Path(__file__).with_name("version-1-defaults.tar.xz")) as archive:
+        archive.extractall(tmp_path, filter="data")
+    stored = pd.read_csv((out := tmp_path / game) / "history.csv")
+    pd.testing.assert_frame_equal(Folder(out).history()[stored.columns[5:]], stored.iloc[:, 5:])
+    for steps in (2000, 3000, 4000):
+        history = sg_agents.compare(game, ["mfp"], steps, 1, out=out, resume=True)
+        assert history["step"].iloc[-1] == steps
+    kept = stored.query("step <= 1000").iloc[:, 5:]
+    pd.testing.assert_frame_equal(history[kept.columns][: len(kept)], kept)
+    assert history["played_gap"].notna().tolist() == (history["step"] > 2000).tolist()
+
+
+def test_an_interrupted_run_is_not_taken_for_a_result(tmp_path):
+    for name, steps in (("short", 160), ("long", 1000)):
+        long = sg_agents.compare("garnet", ["mfp"], steps, 2, out=tmp_path / name, workers=1)
+    shutil.copy(tmp_path / "short/results/run-1.npz", tmp_path / "long/results")
+    summary = sg_agents.summarise(Folder(tmp_path / "long").history())
+    assert summary["iqm"].tolist() == long.query("run == 0")["nash_gap"].tolist()
+    (tmp_path / "long/results/run-0.npz").unlink()
+    assert sg_agents.summarise(Folder(tmp_path / "long").history())["step"].tolist() == [100, 160]
+
+
+def test_a_compiled_class_has_checkpoints_in_a_sweep(tmp_path):
+    grid = {"games": ["garnet"], "agents": [{"name": own_agents.Greedy, "explore": [0.1, 0.5]}], "seeds": 1}
+    sg_agents.sweep(grid | {"steps": 50}, tmp_path, workers=1)
+    assert len(list(tmp_path.glob("checkpoints/*.npz"))) == 2
+    resumed = sg_agents.sweep(grid | {"steps": 500}, tmp_path, resume=True, workers=1)
+    pd.testing.assert_frame_equal(resumed, sg_agents.sweep(grid | {"steps": 500}, workers=1), check_exact=True)
+    assert resumed["explore"].unique().tolist() == [0.1, 0.5]
 
 
 @pytest.mark.parametrize("workers", [1, 2])
