@@ -12,6 +12,7 @@ from sg_agents.agent import AgentError, Seat, TrueModel, name_of
 from sg_agents.learners import LEARNERS, state
 from sg_agents.outside.actions import Actions
 from sg_agents.outside.agent import OutsideAgent
+from sg_agents.outside.replies import ReplyAgent
 from sg_agents.outside.states import States
 from sg_agents.runner.seating import check_room
 from sg_core.archives import read_archive, write_archive
@@ -52,7 +53,7 @@ def save_agent(agent: Any, path: str | os.PathLike[str]) -> None:
     if agent is not inner:
         states, players = agent.states, [[name, each.first, each.sizes] for name, each in agent.actions.items()]
         description["outside"] = {"states": [states.form, states.limit, states.direct], "players": players}
-        description["turns"] = agent.turns
+        description |= {"turns": agent.turns, "replies": isinstance(agent, ReplyAgent)}
         arrays |= states.arrays(seat.num_actions) | {"lasting": np.array(sorted(agent.lasting), np.int64)}
     text = json.dumps(description, default=_plain)
     write_archive(Path(path).expanduser(), _KIND, _VERSION, arrays | {"description": text}, compress=True)
@@ -108,7 +109,8 @@ def _outside_agent(inner: Any, description: dict[str, Any], arrays: Mapping[str,
     states.restore(arrays, inner.__seat__.legal)
     players = description["outside"]["players"]
     actions = {tuple(name) if isinstance(name, list) else name: Actions(*space) for name, *space in players}
-    agent = OutsideAgent(inner, inner.__seat__, states, actions, description["turns"])
+    adapter = ReplyAgent if description["replies"] else OutsideAgent
+    agent = adapter(inner, inner.__seat__, states, actions, description["turns"])
     agent.lasting = set(arrays["lasting"].tolist())
     return agent
 

@@ -12,7 +12,7 @@ class Pennies(ParallelEnv):
 
     possible_agents = ("even", "odd")
     metadata = {}  # noqa: RUF012
-    render_mode = None
+    render_mode, np_random = None, np.random.default_rng(0)
 
     def __init__(self, observations=None, show=np.array, info=None, first_action=0):
         self.observations, self.show = observations or spaces.Discrete(3), show

@@ -69,13 +69,13 @@ class OutsideAgent:
             reward: all that it was paid since.
             next_observation: that on which it acts next, or the last of the episode.
             terminated: whether the game has ended for this agent.
-            joint_action: the dict given to `step`, or a list with each player's action. Turns need none.
+            joint_action: the dict given to `step`, or a list with each player's action. With turns, only
+                `minimax-q` and `friend-q` need one: a dict that holds the other's reply, if it made one.
             next_info: the info that came with `next_observation`, if it may hold the mask.
             truncated: whether the episode was cut short here.
         """
         state = self._acted[1] if observation is self._acted[0] else self._left_state(observation)
         own = self._number(self._own, action)
-        joint = self._joint(own, joint_action)
         if terminated:
             known = -1 if self._built_in or next_observation is None else self.state(next_observation, next_info)
             following = state if known < 0 else known
@@ -88,10 +88,11 @@ class OutsideAgent:
                     return
                 following, terminated = state, True
         else:
-            following = self._coming = self._meet(next_observation, self._mask(next_observation, next_info))
+            mask = self._mask(next_observation, next_info)
+            following = self._coming = self._room_for(self.states.find(next_observation, mask, add=True))
             self.lasting.add(state)
         self._policy = None
-        self.agent.observe(state, own, reward, following, terminated, joint)
+        self._learn(state, own, reward, following, terminated, joint_action)
 
     def state(self, observation: Any, info: Mapping[str, Any] | None = None) -> int:
         """The observation's row of `policy()` and `values()`, or -1 if it has not been met."""
@@ -148,8 +149,10 @@ class OutsideAgent:
         legal = self._own.legal(mask)
         return legal if 1 in legal else b"\1" + legal[1:]  # an agent with nothing to do must still send an action
 
-    def _meet(self, observation: Any, mask: bytes | None) -> int:
-        state = self.states.find(observation, mask, add=True)
+    def _learn(self, state: int, own: int, reward: float, following: int, terminated: bool, moves: Any) -> None:
+        self.agent.observe(state, own, reward, following, terminated, self._joint(own, moves))
+
+    def _room_for(self, state: int) -> int:
         if state >= self.seat.num_states:
             count = min(2 * state, self.states.limit)
             check_room(self.agent, self.seat, count)
@@ -160,15 +163,18 @@ class OutsideAgent:
     def _enter(self, observation: Any, info: Mapping[str, Any] | None) -> int:
         """The state in which the agent acts. The first time, it is told the legal actions there."""
         mask = self._mask(observation, info)
-        state = self._meet(observation, mask)
+        state = self._room_for(self.states.find(observation, mask, add=True))
         if self.states.masks[state] is None:
-            if mask and 0 in mask:
-                legal = np.frombuffer(mask, bool)
-                if hasattr(self.agent, "__seat__"):
-                    self.agent.restrict(state, legal)
-                self.seat.legal[state] = legal
-            self.states.masks[state], self._policy = mask or b"\1" * self._own.count, None
+            self._set_mask(state, mask or b"\1" * self._own.count)
         return state
+
+    def _set_mask(self, state: int, mask: bytes) -> None:
+        if 0 in mask:
+            legal = np.frombuffer(mask, bool)
+            if hasattr(self.agent, "__seat__"):  # it is compiled
+                self.agent.restrict(state, legal)
+            self.seat.legal[state] = legal
+        self.states.masks[state], self._policy = mask, None
 
     def _left_state(self, observation: Any) -> int:
         """The state of a copied observation. If its mask was in an info, only the last `act` can tell which it is."""

@@ -48,6 +48,12 @@ class States:
                 state = self.by_mask[first, mask] = self._add()
         return state
 
+    def after(self, state: int, action: int) -> int:
+        """A state that is never observed, in which the agent has made its move and waits for the reply."""
+        if (key := b"after %d %d".ljust(40) % (state, action)) not in self.by_key:  # longer than any observation's key
+            self.by_key[key] = self._add()
+        return self.by_key[key]
+
     def arrays(self, actions: int) -> dict[str, Any]:
         """For a file. The masks of the states acted in are the seat's."""
         return {

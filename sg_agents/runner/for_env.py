@@ -10,6 +10,7 @@ from sg_agents.agent import AgentError, Seat
 from sg_agents.outside.actions import Actions
 from sg_agents.outside.agent import OutsideAgent
 from sg_agents.outside.keys import count_values, form_of
+from sg_agents.outside.replies import ReplyAgent, half_discount, needs_replies
 from sg_agents.outside.states import States
 from sg_agents.runner.seating import Built, Players, build, check_room, player_specs, seat_agents
 from sg_agents.runner.venue import Venue, bare_space, venue_of
@@ -63,12 +64,17 @@ def for_env(
         if isinstance(found.factory, Built):
             seated.append(found.factory.agent)
             continue
-        counts = tuple(1 if venue.turns and name != names[index] else actions[name].count for name in names)
+        replies = venue.turns and needs_replies(found.factory)
+        if replies and len(names) != 2:
+            raise AgentError(f"Where players take turns, {found.name} needs two of them; there are {len(names)}.")
+        alone = venue.turns and not replies
+        counts = tuple(1 if alone and name != names[index] else actions[name].count for name in names)
         states, room = _states(venue, names[index], found, counts, state_of, limit)
-        seat = Seat(index, room, counts, np.ones((room, counts[index]), bool), **known)
+        legal, step = np.ones((room, counts[index]), bool), known["discount"]
+        seat = Seat(index, room, counts, legal, half_discount(step) if replies else step, known["kind"])
         check_room(found.factory, seat, room)
         (agent,) = build([found], [seat], seed, venue.hides_actions)
-        seated.append(OutsideAgent(agent, seat, states, actions, venue.turns))
+        seated.append((ReplyAgent if replies else OutsideAgent)(agent, seat, states, actions, venue.turns))
     return dict(zip(names, seated, strict=True))
 
 

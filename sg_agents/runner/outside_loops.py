@@ -87,6 +87,9 @@ def _aec_episode(
                 break
             moves, steps = {}, steps + 1
         moves[name] = action = act(observation, info)
+        if turns:
+            for _, _, replies in waiting.values():
+                replies.setdefault(name, action)
         waiting[name] = observation, action, moves
         env.step(action)
 
@@ -109,6 +112,7 @@ class _AsGiven:
 
     def __init__(self, agent: Any, name: Any, venue: Venue) -> None:
         self.agent, self.name, self.native, self.turns = agent, name, venue.native, venue.turns
+        self.seat = venue.seats[name]
         self.actions = {each: Actions.of(each, venue.env.action_space(each)) for each in venue.seats}
 
     def act(self, observation: Any, info: Any) -> Any:
@@ -128,6 +132,7 @@ class _AsGiven:
     ) -> None:
         if self.native:
             joint = info.get("joint_action")
+            action = action if joint is None else int(joint[self.seat])  # a wrapper may have played another
         elif moves is None or self.turns:
             joint = None
         else:

@@ -18,6 +18,7 @@ from sg_agents.runner.vector_loop import play_copies
 from sg_agents.runner.venue import Venue, venue_of
 from sg_core.arrays import Bools, Floats, Policy
 from sg_core.errors import whole_number
+from sg_env.envs.parallel import ParallelGameEnv
 
 _PLAYED_IN: WeakSet[Any] = WeakSet()
 
@@ -47,7 +48,7 @@ def run(env: Any, agents: Mapping[Any, Agent] | Agent, steps: int = 10**5, seed:
     _PLAYED_IN.add(env)
     if venue.interface == "vector":
         totals: Any = play_copies(env, list(seated.values()), steps, seed)
-    elif venue.interface == "parallel" and venue.env is env and _on_game_states(venue, seated):
+    elif isinstance(env, ParallelGameEnv) and _on_game_states(venue, seated):
         loop = PythonLoop(env, seated, seed)
         loop.play(steps)
         totals = loop.total_rewards

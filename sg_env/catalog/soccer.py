@@ -12,7 +12,8 @@ import itertools
 from typing import NamedTuple, TypeAlias
 
 from sg_env.game import StochasticGame
-from sg_env.rules import Outcome, from_rules
+from sg_env.limits import GameError
+from sg_env.rules import END, Outcome, from_rules
 
 Cell: TypeAlias = tuple[int, int]
 
@@ -48,9 +49,21 @@ _KICK_OFFS = [Position((1, 3), (2, 1), holder) for holder in (0, 1)]
 _TARGETS = {(cell, move): (cell[0] + dy, cell[1] + dx) for cell in _PITCH for move, (dy, dx) in _MOVES.items()}
 
 
-def soccer(discount: float = 0.9) -> StochasticGame:
-    """Two players and a ball on a 4 x 5 grid; a goal pays 1 and restarts play (Littman 1994)."""
-    return from_rules(_play, dict.fromkeys(_KICK_OFFS, 0.5), [_MOVES] * 2, discount, label=str, name="soccer")
+def soccer(discount: float = 0.9, restart: bool = True) -> StochasticGame:
+    """Two players and a ball on a 4 x 5 grid; a goal pays 1 and restarts play (Littman 1994).
+
+    Args:
+        discount: the weight of the next step.
+        restart: if false, the first goal ends the game.
+    """
+    if restart not in (True, False):
+        raise GameError(f"restart must be true or false, not {restart!r}.")
+    play, starts = _play if restart else _play_to_a_goal, dict.fromkeys(_KICK_OFFS, 0.5)
+    return from_rules(play, starts, [_MOVES] * 2, discount, label=str, name="soccer")
+
+
+def _play_to_a_goal(position: Position, moves: tuple[str, ...]) -> list[Outcome]:
+    return [(chance, END if paid != (0, 0) else after, paid) for chance, after, paid in _play(position, moves)]
 
 
 def _play(position: Position, moves: tuple[str, ...]) -> list[Outcome]:

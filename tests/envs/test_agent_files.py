@@ -34,7 +34,7 @@ def test_every_learner_goes_on_as_if_it_had_not_been_saved(name, tmp_path):
 @pytest.mark.parametrize("frozen", [False, True])
 def test_an_agent_keeps_its_numbering_of_states(state_of, frozen, tmp_path):
     env = Nim("info")
-    agents = sg_agents.for_env(env, ["mfp", "q:explore=0.5"], discount=0.9, state_of=state_of)
+    agents = sg_agents.for_env(env, ["mfp", "minimax-q:explore=0.5"], discount=0.9, kind="zero-sum", state_of=state_of)
     sg_agents.run(env, agents, 30)
     agents = {name: agent.frozen() if frozen else agent for name, agent in agents.items()}
     assert_they_go_on_alike(env, agents, reloaded(agents, tmp_path, state_of=state_of))

@@ -85,6 +85,16 @@ def test_players_who_take_turns_learn_nim(mask_in, discount):
     assert agents["first"].policy_at({"pile": 50, "action_mask": [1, 0, 1]}).tolist() == [0.5, 0, 0.5]
 
 
+@pytest.mark.parametrize("seat", [0, 1])
+def test_minimax_q_values_turns_against_the_best_reply_however_badly_the_other_plays(seat):
+    agents, _ = trained(Nim(), ["minimax-q", "random"][:: 1 - 2 * seat], 20_000, kind="zero-sum")
+    agent = agents[Nim.possible_agents[seat]]
+    values = [agent.values()[agent.state({"pile": pile})] for pile in (3, 4, 5, 8, 9)]
+    assert values == pytest.approx(0.5 * np.array([1, -1, 0.5, -0.5, 0.25]), abs=0.02)
+    with pytest.raises(AgentError, match="a dict with the other's reply"):
+        agent.observe({"pile": 5}, 0, 0.0, {"pile": 1}, False)
+
+
 @pytest.mark.parametrize("agent", [*sorted(sg_agents.LEARNERS.keys() - {"sfp"}), own_agents.Uniform])
 def test_no_agent_plays_an_illegal_action(agent):
     agents, played = trained(Nim(), agent, kind="team" if agent == "friend-q" else "zero-sum")  # Nim asserts it

@@ -7,11 +7,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import supersuit
 import torch
+from gymnasium import spaces
+from outside_envs import Pennies
 from packaging.version import Version
 from reference import random_game
+from sb3_contrib import MaskablePPO
 from torchrl.envs import PettingZooWrapper, check_env_specs
 
+import sg_agents
 import sg_env
 
 ROOT = Path(__file__).parents[2]
@@ -71,6 +76,49 @@ def test_torchrl_sees_the_masks_and_on_request_the_infos(same_info_keys):
     states = played["player", "observation"][:, 0].argmax(-1)
     assert played["player", "action_mask"][:, 1].tolist() == game.legal[1][states].tolist()
     assert ("info" in played["next", "player"]) == same_info_keys
+
+
+def test_maskable_ppo_plays_only_legal_actions_and_learns():
+    game = random_game(0, actions=(3,), kind="team", masks=True)
+    env = sg_env.gym_env(game, strict=True, max_cycles=50)
+    model = MaskablePPO("MlpPolicy", env, 3e-3, n_steps=256, n_epochs=4, gamma=game.discount, seed=0).learn(3000)
+
+    def probabilities(observations):
+        return model.policy.get_distribution(torch.as_tensor(observations)).distribution.probs.detach().numpy()
+
+    learned = sg_env.policy_table(env, probabilities, masked="renormalise")
+    assert sg_env.nash_gap(game, [learned]).worst < sg_env.nash_gap(game, sg_env.uniform_policy(game)).worst / 2
+
+
+def test_supersuits_copies_of_a_seeded_env_draw_their_own_noise():
+    env = sg_env.parallel_env("rps", noise=1.0, max_cycles=1, same_info_keys=True)
+    env.reset(seed=0)
+    copies = supersuit.concat_vec_envs_v1(supersuit.pettingzoo_env_to_vec_env_v1(env), 4)
+    copies.reset()
+    _, rewards, _, _, infos = copies.step(np.zeros(8, int))
+    assert len(set(rewards)) == 8
+    assert all(info["TimeLimit.truncated"] for info in infos)
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        supersuit.agent_indicator_v0,
+        lambda env: supersuit.frame_stack_v1(env, 2),
+        lambda env: supersuit.dtype_v0(supersuit.flatten_v0(env), np.float64),
+        lambda env: supersuit.pad_action_space_v0(supersuit.pad_observations_v0(env)),
+        lambda env: supersuit.clip_reward_v0(supersuit.frame_skip_v0(env, 2)),
+        lambda env: supersuit.sticky_actions_v0(env, 0.05),
+    ],
+)
+def test_agents_learn_under_supersuits_wrappers(wrap):
+    paid = np.array([[0, 0, 0], [0, 0, 1]])
+    ours = sg_env.parallel_env(sg_env.repeated_game(paid, paid), max_cycles=16, pad_actions=True)
+    theirs = Pennies(spaces.Box(0, 2, (1,), np.int8), lambda seen: np.array([seen], np.int8))
+    for env, line_up in ((ours, "mfp"), (theirs, ["mfp", "fixed"])):
+        agents = sg_agents.for_env(env := wrap(env), line_up, discount=0.5)
+        sg_agents.run(env, agents, 2000)
+        assert sg_agents.run(env, agents, 200).mean_rewards[0] > 0.8
 
 
 def test_the_snippets_in_the_docs(tmp_path, monkeypatch):
