@@ -139,8 +139,8 @@ class OutsideAgent:
             pass
         raise AgentError(
             f"{self.name} returned the action {given!r} in state {state}; it must be one of the legal "
-            f"{np.flatnonzero(self.seat.legal[state]).tolist()}. Read seat.legal[state] when acting, as it is filled in "
-            "during play."
+            f"{np.flatnonzero(self.seat.legal[state]).tolist()}. Read seat.legal[state] when acting, as it is filled "
+            "in during play."
         )
 
     def _mask(self, observation: Any, info: Mapping[str, Any] | None) -> bytes | None:

@@ -32,7 +32,8 @@ def _parallel_episode(
     """Play one episode, or `most` steps of it; return the steps played."""
     env, steps = venue.env, 0
     observations, infos = env.reset(seed=seed)
-    live, going = list(env.agents), set()
+    live = list(env.agents)
+    going: set[Any] = set()  # those for whom the last step was not the end
     while live and steps < most:
         before, actions = dict(observations), {}
         for name in live:
@@ -122,7 +123,8 @@ class _AsGiven:
             return own.action(number)
         allowed = [own.action(number) for number, is_legal in enumerate(legal) if is_legal]
         raise AgentError(
-            f"{name_of(self.agent)}, as {self.name}, returned the action {action!r}; it must be one of the legal {allowed}."
+            f"{name_of(self.agent)}, as {self.name}, returned the action {action!r}; it must be one of the legal "
+            f"{allowed}."
         )
 
     act_next = act

@@ -13,7 +13,6 @@ from sg_agents.runner.python_loop import checked_action
 from sg_core.arrays import Bools, Floats, Ints
 from sg_env.envs.vector import VectorGameEnv
 
-
 _STRETCH = 4096  # steps in one copy before the next has its turn; enough to hide the cost of changing over
 
 

@@ -38,7 +38,8 @@ def venue_of(given: Any) -> Venue:
     env = _OnePlayer(given) if isinstance(given, gymnasium.Env) else given
     if not hasattr(env, "possible_agents"):
         raise AgentError(
-            f"Agents play in a PettingZoo or Gymnasium environment, such as sg_env.parallel_env(game), not in {given!r}."
+            "Agents play in a PettingZoo or Gymnasium environment, such as sg_env.parallel_env(game), not in "
+            f"{given!r}."
         )
     seats = _in_order(env.possible_agents)
     native = game is not None and all(_keeps_spaces(env, name) for name in seats)

@@ -58,7 +58,7 @@ class ParallelGameEnv(GameEnv, ParallelEnv):
         start = None if (given := (options or {}).get("state")) is None else self._state_number(given)
         if fresh := seed is not None or self._needs_stream:
             self._stream, self._needs_stream = env_stream(seed), False
-            vars(self).pop("np_random", None)
+            self.__dict__.pop("np_random", None)
         self._kernels = self._kernels or self._compile()
         was_cut = not fresh and self._steps >= self._limit and not self._ended
         self._state = self._kernels[0](self._sampler, self._stream) if start is None else start
@@ -105,7 +105,7 @@ class ParallelGameEnv(GameEnv, ParallelEnv):
 
     @cached_property
     def np_random(self) -> np.random.Generator:
-        """For wrappers that draw from their environment's generator, as SuperSuit's do. The seed of `reset` fixes it."""
+        """For wrappers that draw from their environment's generator, as SuperSuit's do. A seeded `reset` fixes it."""
         return np.random.default_rng(self._stream)
 
     def action_masks(self) -> dict[str, Bools]:
