@@ -102,6 +102,10 @@ class OutsideAgent:
         """[the states met, Ai]."""
         return np.asarray(self.agent.policy())[: len(self.states.masks)]
 
+    def current_policy(self) -> Floats:
+        """[the states met, Ai]: what it now plays, exploration included."""
+        return np.asarray(getattr(self.agent, "current_policy", self.agent.policy)())[: len(self.states.masks)]
+
     def policy_at(self, observation: Any, info: Mapping[str, Any] | None = None) -> Floats:
         """[Ai]: the policy for an observation; where the agent has never acted, equal chances for the legal actions."""
         state = self.state(observation, info)
@@ -123,6 +127,9 @@ class OutsideAgent:
         states.masks, states.by_key, states.by_mask = states.masks.copy(), states.by_key.copy(), states.by_mask.copy()
         agent = freeze(self.agent, seed)
         return OutsideAgent(agent, agent.seat, states, self.actions, self.turns)
+
+    def __repr__(self) -> str:
+        return f"<{self.name}, as {list(self.actions)[self.seat.index]}: {len(self.states.masks):,} states>"
 
     def __getattr__(self, name: str) -> Any:
         if name.startswith("_") or name in ("agent", "act_many", "observe_many"):  # those two would skip the numbering

@@ -37,6 +37,8 @@ def venue_of(given: Any) -> Venue:
         return Venue(given, "vector", _in_order(inner.possible_agents), game, True, hidden)
     env = _OnePlayer(given) if isinstance(given, gymnasium.Env) else given
     if not hasattr(env, "possible_agents"):
+        if isinstance(env, pettingzoo.AECEnv | pettingzoo.ParallelEnv):
+            raise AgentError("The environment has no possible_agents; set it to a list of all who may ever play.")
         raise AgentError(
             "Agents play in a PettingZoo or Gymnasium environment, such as sg_env.parallel_env(game), not in "
             f"{given!r}."
