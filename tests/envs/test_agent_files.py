@@ -44,7 +44,8 @@ def test_an_agent_keeps_its_numbering_of_states(state_of, frozen, tmp_path):
 
 def test_a_fixed_agent_outlives_its_policy_file(tmp_path):
     sg_agents.save_policy([[[0, 1, 0]]] * 2, path := tmp_path / "policy.npz")
-    sg_agents.save_agent(sg_agents.train("rps", f"fixed:policy={path}", 1).agents[0], tmp_path / "agent.npz")
+    agents = sg_agents.for_env(sg_env.parallel_env("rps"), f"fixed:policy={path}")
+    sg_agents.save_agent(agents["player_0"], tmp_path / "agent.npz")
     path.unlink()
     assert sg_agents.load_agent(tmp_path / "agent.npz").act(0) == 1
 

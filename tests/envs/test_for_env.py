@@ -157,7 +157,9 @@ def test_actions_may_be_arrays():
 
 def test_wrappers_may_turn_finitely_many_observations_into_floats():
     for inner in (sg_env.gym_env("garnet:states=3"), gymnasium.make("FrozenLake-v1", desc=["SFFG"])):
-        _, played = trained(gymnasium.wrappers.DtypeObservation(gymnasium.wrappers.FlattenObservation(inner), float))
+        _, played = trained(
+            gymnasium.wrappers.DtypeObservation(gymnasium.wrappers.FlattenObservation(inner), np.float32)
+        )
         assert len(played.policy[0]) == 3
 
 

@@ -185,7 +185,8 @@ def test_a_reset_mask_leaves_the_other_copies_alone():
     ],
 )
 def test_gymnasiums_observation_wrappers_work_with_next_step_restarts(wrap):
-    env = wrap(sg_env.vector_env("garnet", 4, max_cycles=2, autoreset_mode="NextStep"))
-    env.reset(seed=0)
+    ours = wrap(sg_env.vector_env("garnet:players=1,kind=team", 2, max_cycles=2, autoreset_mode="NextStep"))
+    theirs = wrap(SyncVectorEnv([lambda: sg_env.gym_env(ours.unwrapped.game, max_cycles=2)] * 2))
+    assert np.array_equal(ours.reset(seed=[1, 2])[0], theirs.reset(seed=[1, 2])[0])
     for _ in range(5):
-        assert env.step(np.zeros((4, 2), int))[0] in env.observation_space
+        assert np.array_equal(ours.step([[0], [1]])[0], theirs.step([0, 1])[0])
