@@ -53,5 +53,5 @@ def exact_solution(
         return None
     try:
         return sg_env.solve(game, temperature, regulariser)
-    except sg_env.SolverError:
+    except (sg_env.SolverError, sg_env.GameError):  # the latter if it is too large
         return None

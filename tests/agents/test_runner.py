@@ -1,4 +1,4 @@
-from types import SimpleNamespace
+from types import ModuleType, SimpleNamespace
 
 import numpy as np
 import own_agents
@@ -152,3 +152,8 @@ def test_the_contract_catches(agent, message):
     sg_agents.check_agent(own_agents.Uniform, steps=50)
     with pytest.raises(AgentError, match=message):
         sg_agents.check_agent(agent, steps=50)
+
+
+def test_every_public_name_is_exported():
+    public = {name for name, value in vars(sg_agents).items() if name[0] != "_" and not isinstance(value, ModuleType)}
+    assert set(sg_agents.__all__) == public | {"__version__"}
