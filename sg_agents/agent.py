@@ -40,6 +40,12 @@ class Seat:
         """[S, Ai]: equal chances over the legal actions."""
         return self.legal / self.legal.sum(axis=1, keepdims=True)
 
+    def strategy(self, policy: Any, what: str = "policy") -> Floats:
+        """[S, Ai], checked: from this seat's table, a list with every seat's, or the path of a saved policy."""
+        from sg_agents.learners.parts.given import own_strategy  # which needs a Seat itself
+
+        return own_strategy(self, policy, what)
+
 
 @runtime_checkable
 class Agent(Protocol):

@@ -10,13 +10,15 @@ from sg_agents.learners.parts.qtable import TableLearner
 from sg_core.errors import positive_number
 from sg_core.regularisers import ENTROPY, smooth_best_response
 
+_FAST = 0.9  # Q's step is the values' to this power, so it is the larger, and their ratio falls to 0
+
 
 @compiled
 class DecentralizedQ(TableLearner):
     """Softmax play on importance-weighted action values, with separate state values; reports its average play.
 
     Args:
-        rate: an action's value moves by rate / (the state's visits * the action's chance), at most 1.
+        rate: an action's value moves by rate * (the state values' step)^0.9 / the action's chance, at most 1.
         smoothing: the temperature is smoothing * the rewards' standard deviation / sqrt(the state's visits).
         horizon: of the state values' step, as for `q`.
     """
@@ -26,10 +28,15 @@ class DecentralizedQ(TableLearner):
     guarantee = "Its authors prove convergence in zero-sum games, for their own schedules; these are tuned for speed."
 
     def __init__(
-        self, seat: Seat, rng: np.random.Generator, rate: float = 1.3, smoothing: float = 18.0, horizon: float = 0.3
+        self,
+        seat: Seat,
+        rng: np.random.Generator,
+        rate: float = 1.0,
+        smoothing: float = 18.0,
+        horizon: float = 0.1,
     ) -> None:
         super().__init__(seat, rng, seat.num_actions, horizon)
-        self.start_from(0.0)
+        self.start_from(None, seat.legal)
         self.rate = positive_number("rate", rate, AgentError)
         self.smoothing = positive_number("smoothing", smoothing, AgentError)
         self.rewards_seen, self.reward_mean, self.reward_deviations = 0.0, 0.0, 0.0  # the last is a sum of squares
@@ -39,12 +46,16 @@ class DecentralizedQ(TableLearner):
     ) -> None:
         play, expected = self.play, 0.0
         visits = play.count_visit(state)
+        slow = (self.reach + 1) / (self.reach + visits)
         for own in range(len(play.draft)):
             expected += play.chance(state, own) * self.cells[self.own_cell(state, own)].q
             self.strategy[state, own] += visits * play.chance(state, own)
-        cell, step = self.cells[self.own_cell(state, action)], min(1.0, self.rate / visits / play.chance(state, action))
+        cell, step = (
+            self.cells[self.own_cell(state, action)],
+            min(1.0, self.rate * slow**_FAST / play.chance(state, action)),
+        )
         cell.q += step * (self.target(reward, next_state, terminated) - cell.q)
-        self.state_values[state] += (self.reach + 1) / (self.reach + visits) * (expected - self.state_values[state])
+        self.state_values[state] += slow * (expected - self.state_values[state])
 
         deviation = reward - self.reward_mean
         self.rewards_seen += 1

@@ -6,7 +6,7 @@ import numpy as np
 
 from sg_agents.agent import Seat
 from sg_agents.learners.learner import Joint, compiled
-from sg_agents.learners.parts.qtable import TableLearner, share
+from sg_agents.learners.parts.qtable import PATIENCE, TableLearner, share
 
 
 @compiled
@@ -33,6 +33,10 @@ class FriendQ(TableLearner):
         self.tried = np.zeros(len(self.cells), bool)  # an untried joint action may be illegal
         self.action_counts, self.explore = np.array(counts, np.uint32), share("explore", explore)
 
+    def is_sound(self) -> bool:
+        counts = self.seat.action_counts
+        return tuple(self.action_counts) == counts and self.joint_actions == math.prod(counts) >= self.own_stride >= 1
+
     def observe(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool, joint_action: Joint
     ) -> None:
@@ -51,4 +55,4 @@ class FriendQ(TableLearner):
             draft = self.play.draft
             for own in range(len(draft)):
                 draft[own] = own == best // self.own_stride % len(draft)
-            self.report_and_explore(state, self.explore)
+            self.report_and_explore(state, self.explore, PATIENCE)

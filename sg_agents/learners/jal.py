@@ -1,13 +1,14 @@
 """`jal`: the joint-action learner of Claus & Boutilier (1998), which averages joint-action Q over its beliefs."""
 
 import math
+from typing import Any
 
 import numpy as np
 
 from sg_agents.agent import AgentError, Seat
 from sg_agents.learners.learner import Joint, compiled
 from sg_agents.learners.parts.beliefs import Beliefs
-from sg_agents.learners.parts.qtable import TableLearner
+from sg_agents.learners.parts.qtable import PATIENCE, TableLearner
 from sg_core.arrays import Floats
 from sg_core.errors import positive_number
 from sg_core.regularisers import ENTROPY, smooth_best_response
@@ -20,6 +21,8 @@ class Jal(TableLearner):
     Args:
         exploration: the chance of a uniform action is exploration / sqrt(the state's visits).
         horizon: as for `q`; if None, 0.3 in zero-sum games and 1 otherwise.
+        beliefs: the first beliefs, a list with every seat's [S, Ai] table or the path of a saved policy.
+        confidence: they weigh as much as this many of a state's first visits.
     """
 
     name = "jal"
@@ -28,13 +31,22 @@ class Jal(TableLearner):
     bytes_per_cell = 16
 
     def __init__(
-        self, seat: Seat, rng: np.random.Generator, exploration: float = 2.0, horizon: float | None = None
+        self,
+        seat: Seat,
+        rng: np.random.Generator,
+        exploration: float = 2.0,
+        horizon: float | None = None,
+        beliefs: Any = None,
+        confidence: float = 10.0,
     ) -> None:
         zero_sum = seat.kind == "zero-sum"
         if horizon is None:
             horizon = 0.3 if zero_sum else 1.0
         super().__init__(seat, rng, math.prod(seat.action_counts), horizon)
         self.beliefs, self.exploration = Beliefs(seat), positive_number("exploration", exploration, AgentError)
+        if beliefs is not None:  # the k-th visit has weight k
+            visits = positive_number("confidence", confidence, AgentError)
+            self.beliefs.start_from(seat, beliefs, visits * (visits + 1) / 2)
         self.reports = "average" if zero_sum else "current"
 
     def observe(
@@ -54,7 +66,7 @@ class Jal(TableLearner):
                 best = max(best, play.draft[own])
             self.state_values[state] = best
             smooth_best_response(play.draft, 0.0, ENTROPY)
-            self.report_and_explore(state, play.fading(state, self.exploration))
+            self.report_and_explore(state, play.fading(state, self.exploration), PATIENCE)
 
     def policy(self) -> Floats:
         return self.beliefs.own_frequencies(self.seat) if self.reports == "average" else super().policy()

@@ -9,22 +9,25 @@ At step n in state s, with f^ = (1 - discount) r^ + discount P^ u and eps = (1 -
     transition_estimate  P^(s, a) += (s' - P^(s, a)) / (visits to s, a)
 
 The step of u is capped at 1, as a large beta would otherwise overflow. u and r^ start at 0, x and P^ uniform. The
-code keeps u / (1 - discount), and keeps the three running means as sums.
+code keeps u / (1 - discount), and x as counts; parts/estimates.py holds the last two lines.
 """
 
-import math
+from typing import Any
 
 import numpy as np
 
 from sg_agents.agent import AgentError, Seat
 from sg_agents.learners.learner import Joint, compiled
 from sg_agents.learners.parts.beliefs import Beliefs
-from sg_agents.learners.parts.model import Model
+from sg_agents.learners.parts.estimates import Estimates
 from sg_agents.learners.parts.play import Play
-from sg_agents.learners.parts.smooth import SmoothLearner
+from sg_agents.learners.parts.smooth import SmoothLearner, largest_errors
+from sg_core.arrays import Floats
+from sg_core.chains import Rows
+from sg_core.classes import native
 from sg_core.discounting import value_unit
-from sg_core.errors import positive_number
-from sg_core.regularisers import COUPLING, regulariser_number, smooth_best_response
+from sg_core.errors import positive_number, real_number
+from sg_core.regularisers import COUPLING, regulariser_number, smooth_best_response, smooth_best_responses
 
 
 @compiled
@@ -35,13 +38,15 @@ class MfpPaper(SmoothLearner):
         temperature: in reward units. Well below the noise, one unlucky reward can bury an action for ages.
         beta: the rate of the values, whose error falls like steps^(-beta * (1 - discount)); 2 / (1 - discount) if None.
         regulariser: "entropy" or "tsallis".
+        beliefs: the first x, a list with every seat's [S, Ai] table or the path of a saved policy; uniform if None.
+        confidence: the number of visits that given beliefs count for in each state. At 0 the first visit replaces them.
     """
 
     name = "mfp-paper"
     sees = "joint"
     guarantee = "Theorems 3.1 (team) and 3.2 (zero-sum, to within a multiple of beta), in ergodic games."
     slow = True
-    bytes_per_cell = 32
+    bytes_per_cell = 28
 
     def __init__(
         self,
@@ -50,90 +55,112 @@ class MfpPaper(SmoothLearner):
         temperature: float = 0.2,
         beta: float | None = None,
         regulariser: str = "entropy",
+        beliefs: Any = None,
+        confidence: float = 10.0,
     ) -> None:
         super().__init__(seat)
-        self.play, self.beliefs = Play(seat, rng), Beliefs(seat)
-        for player, count in enumerate(seat.action_counts):
-            self.beliefs.weights[:, player, :count] = seat.legal if player == seat.index else 1.0
-        self.model, self.learns_model = Model(seat.num_states * math.prod(seat.action_counts), seat.num_states), True
-        self.state_values = np.zeros(seat.num_states + 1)  # u / (1 - discount), then 0 for a game that has ended
-        self.payoffs: np.ndarray = np.zeros(seat.legal.shape)  # f^ of each own action against x, over (1 - discount)
+        self.play, self.beliefs, self.estimates = Play(seat, rng), Beliefs(seat), Estimates(seat)
+        self.confidence = real_number("confidence", confidence, error=AgentError) * (beliefs is not None)
+        self.beliefs.start_from(seat, beliefs, self.confidence or 1.0)
+        self.others = np.zeros((seat.num_states, len(self.beliefs.others)))  # x's chance of the others' joint actions
+        self.state_values, self.mean_value = np.zeros(seat.num_states), 0.0  # u / (1 - discount)
+        self.targets = np.zeros(seat.num_states)
         self.smoothing = np.zeros(seat.num_states)  # temperature * h(x)
-        self.steps, self.discount, self.coupling = 0, float(seat.discount), COUPLING[seat.kind]
+        self.steps, self.learns_model = 0, True
+        self.discount, self.coupling = float(seat.discount), COUPLING[seat.kind]
         self.temperature = positive_number("temperature", temperature, AgentError)
-        self.beta = 2 / value_unit(seat.discount) if beta is None else positive_number("beta", beta, AgentError)
+        if beta is None:  # a game that always ends may pass through every state
+            beta = 2 / (1 - seat.discount) if seat.discount < 1 else 2 * seat.num_states
+        self.beta = positive_number("beta", beta, AgentError)
         self.regulariser_number = regulariser_number(regulariser)
-        for state in range(seat.num_states):
-            self._refresh_smoothing(state)
-
-    def upkeep(self) -> None:
-        self.model.make_room()
-
-    def values(self) -> np.ndarray:
-        return value_unit(self.discount) * self.state_values[:-1]
+        self.average_every_state()
 
     def act(self, state: int) -> int:
         """The line for the action."""
-        play = self.play
-        for action in range(len(play.draft)):
-            play.draft[action] = self.payoffs[state, action] if play.legal[state, action] else -np.inf
-        smooth_best_response(play.draft, self.temperature, self.regulariser_number)
-        play.adopt(state, 0.0)
-        return play.draw(state)
+        self._payoffs(state, self.play.draft)
+        smooth_best_response(self.play.draft, self.temperature, self.regulariser_number)
+        self.play.adopt(state, 0.0)
+        return self.play.draw(state)
 
     def observe(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool, joint_action: Joint
     ) -> bool:
         self.update_values()
         self.update_beliefs(state, joint_action)
-        outcome = self.model.end if terminated else next_state
-        full = self.learns_model and self.update_reward_and_transition_estimates(state, joint_action, reward, outcome)
-        self.refresh_payoffs()
+        cell = self.beliefs.locate(state, joint_action)
+        full = self.learns_model and self.estimates.record(state, cell, reward, next_state, terminated)
+        self._average(state)
         return full
 
     def update_values(self) -> None:
         """The line for u."""
         self.steps += 1
-        step, own = min(1.0, self.beta / self.steps), self.beliefs.own
-        for state in range(len(self.payoffs)):
-            payoff, total = 0.0, 0.0
-            for action in range(self.payoffs.shape[1]):
-                payoff += self.beliefs.weights[state, own, action] * self.payoffs[state, action]
-                total += self.beliefs.weights[state, own, action]
-            self.state_values[state] += step * (payoff / total + self.smoothing[state] - self.state_values[state])
+        values, step, total = self.state_values, min(1.0, self.beta / self.steps), 0.0
+        for state in range(len(values)):
+            self.targets[state] = self.estimates.average_payoff(state, self.discount, values, self.mean_value)
+        for state in range(len(values)):
+            values[state] += step * (self.targets[state] + self.smoothing[state] - values[state])
+            total += values[state]
+        self.mean_value = total / len(values)
 
     def update_beliefs(self, state: int, joint: Joint) -> None:
-        """The line for x. The first visit has step 1, which wipes out the uniform start."""
+        """The line for x. The first visit has step 1, which wipes out the start."""
         beliefs = self.beliefs
-        if self.play.count_visit(state) == 1:
+        if self.play.count_visit(state) + self.confidence == 1:
             for player in range(len(joint)):
                 for action in range(beliefs.action_counts[player]):
                     beliefs.weights[state, player, action] = 0.0
         beliefs.add(state, joint, 1.0)
-        self._refresh_smoothing(state)
 
-    def _refresh_smoothing(self, state: int) -> None:
-        own = self.beliefs.weights[state, self.beliefs.own]
-        h = self.beliefs.regularisation(state, own, self.coupling, self.regulariser_number)
-        self.smoothing[state] = self.temperature * h
+    def upkeep(self) -> None:
+        self.estimates.make_room()
 
-    def update_reward_and_transition_estimates(self, state: int, joint: Joint, reward: float, outcome: int) -> bool:
-        """The lines for r^ and P^."""
-        return self.model.record(self.beliefs.locate(state, joint), reward, outcome, 1.0)
+    def values(self) -> Floats:
+        return value_unit(self.discount) * self.state_values
 
-    def refresh_payoffs(self) -> None:
-        """Work out f^ for the present x, u, r^ and P^."""
-        (states, actions), others = self.payoffs.shape, self.beliefs.others
-        self.model.recount_futures(self.state_values)
-        untried = 0.0
-        for state in range(states):
-            untried += self.discount * self.state_values[state] / states
-        for state in range(states):
-            self.beliefs.predict_others(state)
-            for action in range(actions):
-                payoff = 0.0
-                for other in range(len(others)):
-                    sums = self.model.cells[np.uint64((state * actions + action) * len(others) + other)]
-                    cell = (sums.reward + self.discount * sums.future) / sums.weight if sums.weight > 0 else untried
-                    payoff += others[other] * cell
-                self.payoffs[state, action] = payoff
+    def current_policy(self) -> Floats:
+        return smooth_best_responses(self._every_payoff(), self.temperature, self.regulariser_number)[0]
+
+    def model_errors(self, rewards: Floats, transitions: Rows) -> tuple[float, float]:
+        cells = self.estimates.cells
+        return largest_errors(
+            self.seat, cells["count"] > 0, cells["reward"], self.estimates.rows(), rewards, transitions
+        )
+
+    @native
+    def average_every_state(self) -> None:
+        for state in range(len(self.state_values)):
+            self._average(state)
+
+    def _average(self, state: int) -> None:
+        """Work out r^(x), P^(x) and h(x) in a state whose beliefs or estimates have changed."""
+        beliefs, own = self.beliefs, self.play.draft
+        beliefs.predict_others(state)
+        for other in range(len(beliefs.others)):
+            self.others[state, other] = beliefs.others[other]
+        total = 0.0
+        for action in range(len(own)):
+            total += beliefs.weights[state, beliefs.own, action]
+        for action in range(len(own)):
+            own[action] = beliefs.weights[state, beliefs.own, action] / total
+        self.estimates.average(state, own, beliefs.others)
+        self.smoothing[state] = self.temperature * beliefs.regularisation(
+            state, own, self.coupling, self.regulariser_number
+        )
+
+    def _payoffs(self, state: int, payoffs: Floats) -> None:
+        """Write f^ of each own action against x, over (1 - discount)."""
+        cell = np.uint64(state * self.estimates.width)
+        for action in range(len(payoffs)):
+            payoff = 0.0
+            for chance in self.others[state]:
+                payoff += chance * self.estimates.payoff(cell, self.discount, self.state_values, self.mean_value)
+                cell += np.uint64(1)
+            payoffs[action] = payoff if self.play.legal[state, action] else -np.inf
+
+    @native
+    def _every_payoff(self) -> Floats:
+        payoffs = np.empty(self.play.legal.shape)
+        for state in range(len(payoffs)):
+            self._payoffs(state, payoffs[state])
+        return payoffs

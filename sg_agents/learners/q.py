@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from sg_agents.agent import AgentError, Seat
 from sg_agents.learners.learner import Joint, compiled
-from sg_agents.learners.parts.qtable import WARM_UP, TableLearner, share
+from sg_agents.learners.parts.qtable import TableLearner, share
 from sg_core.arrays import Floats
 from sg_core.errors import positive_number, real_number, unknown
 from sg_core.regularisers import ENTROPY, smooth_best_response, smooth_best_responses
@@ -51,12 +51,7 @@ class Q(TableLearner):
         if report not in (None, *_REPORTS):
             raise AgentError(unknown("report", report, _REPORTS))
         self.reports = _REPORTS[report or ("average" if seat.kind == "zero-sum" else "greedy")]
-        first = np.asarray(0.0 if initial is None else initial)
-        if first.dtype.kind not in "iuf" or first.shape not in ((), seat.legal.shape) or not np.isfinite(first).all():
-            raise AgentError(f"initial must be a finite number or a table of shape {seat.legal.shape}.")
-        self.start_from(first)
-        if initial is not None:
-            self.warmth = WARM_UP  # so the origin stays at 0
+        self.start_from(initial, seat.legal)
         if step is not None:
             self.step = share("step", positive_number("step", step, AgentError))
         self.greedy = np.full(seat.num_states, -1, np.int32)  # -1 where actions tie

@@ -38,7 +38,10 @@ def arrays_of(agent: Any) -> dict[str, NDArray[Any]]:
 
 @interrupts.deferred()
 def restore(agent: Any, arrays: Arrays) -> None:
-    """Put the arrays of `arrays_of` into an agent that was built for the same seat."""
+    """Put the arrays of `arrays_of` into an agent that was built for the same seat.
+
+    A class whose code trusts stored indices checks them in `is_sound()`. An agent that is refused must be thrown away.
+    """
     leaves = list(_leaves(agent))
     for path, owner, name, value in leaves:
         if path not in arrays or not _can_replace(arrays[path], value, _may_resize(owner, name)):
@@ -54,6 +57,8 @@ def restore(agent: Any, arrays: Arrays) -> None:
     for path, owner, name, value in leaves:
         if isinstance(value, np.ndarray) and not _same(value, arrays[path]):  # resized, or no longer such a view
             _assign(owner, name, np.array(arrays[path], value.dtype, order="C"))
+    if not all(part.is_sound() for part in _parts(agent) if hasattr(part, "is_sound")):
+        raise AgentError(f"The stored state of this {name_of(agent)} is corrupt.")
 
 
 @interrupts.deferred()
@@ -74,7 +79,7 @@ def grow(agent: Any, num_states: int) -> None:
                 value[tuple(map(slice, kept[path].shape))] = kept[path]
         elif not isinstance(value, _NUMBER) or value == first[path]:  # a number that differs follows the size
             _assign(owner, name, kept[path])
-    for part in dict.fromkeys(owner for _, owner, _, _ in _leaves(large)):
+    for part in _parts(large):
         if hasattr(part, "grown"):
             part.grown(seat.num_states)
     changed = {path.partition(".")[0] for path, _, _, _ in _leaves(large)}
@@ -130,6 +135,10 @@ def _leaves(owner: Any, prefix: str = "") -> Iterator[tuple[str, Any, str, Any]]
         elif name[:2] != "__" and name not in getattr(owner, "scratch", ()):
             for place, item in _items(name, value):
                 yield prefix + place, owner, place, item
+
+
+def _parts(agent: Any) -> list[Any]:
+    return list({id(owner): owner for _, owner, _, _ in _leaves(agent)}.values())
 
 
 def _items(name: str, value: Any) -> Iterator[tuple[str, Any]]:

@@ -16,6 +16,7 @@ from sg_agents.learners.parts.qtable import TableLearner
 from sg_agents.learners.q import Q
 from sg_agents.learners.state import Arrays, arrays_of, restore
 from sg_agents.learners.wolf_phc import WolfPhc
+from sg_core.chains import Rows
 
 _OWN_ARRAYS: dict[type, Any] = {
     DecentralizedQ: lambda old: dict(
@@ -72,5 +73,14 @@ def _table(learner: TableLearner, old: Arrays) -> dict[str, Any]:
 
 @migrated.register
 def _paper(learner: MfpPaper, old: Arrays) -> dict[str, Any]:
-    own = under("", old, "payoffs", "smoothing") | {"state_values": old["values"], "steps": int(old["steps"][0])}
-    return play_of("", old) | model_of("", old) | own
+    """Its running means were sums, and its edges were in the order of their first samples."""
+    cells, edges = old["model.cells"], np.sort(old["model.edges"][1 : old["model.used"][0]], order="cell")
+    if learner.learns_model:
+        edges, counts = edges[edges["outcome"] < learner.seat.num_states], cells["weight"]
+        starts = np.searchsorted(edges["cell"], np.arange(len(cells) + 1)).astype(np.uint32)
+        rows = Rows(starts, edges["outcome"], edges["weight"] / counts[edges["cell"]])
+        learner.estimates.replace(counts, cells["reward"] / np.maximum(counts, 1), rows)
+    learner.beliefs.weights[:] = old["beliefs.weights"]
+    learner.average_every_state()
+    values = old["values"][:-1]
+    return play_of("", old) | {"state_values": values, "mean_value": values.mean(), "steps": int(old["steps"][0])}

@@ -1,5 +1,7 @@
 """`wolf-phc`: policy hill-climbing that wins or learns fast (Bowling & Veloso 2002)."""
 
+from typing import Any
+
 import numpy as np
 
 from sg_agents.agent import AgentError, Seat
@@ -17,6 +19,7 @@ class WolfPhc(TableLearner):
         losing: likewise, when behind.
         exploration: the chance of a uniform action is exploration / sqrt(the state's visits).
         horizon: as for `q`; if None, 2, but enough for an H of 200 in zero-sum games.
+        policy: the first policy, this seat's [S, Ai] table, a list with every seat's or a saved one; uniform if None.
     """
 
     name = "wolf-phc"
@@ -31,12 +34,15 @@ class WolfPhc(TableLearner):
         losing: float = 8.0,
         exploration: float = 5.0,
         horizon: float | None = None,
+        policy: Any = None,
     ) -> None:
         super().__init__(seat, rng, seat.num_actions, 2.0 if horizon is None else horizon)
-        self.start_from(0.0)
+        self.start_from(None, seat.legal)
         if horizon is None and seat.kind == "zero-sum":
             self.reach = self.least_reach = max(self.reach, 200.0)  # Q must outpace circling play
-        self.climbing = seat.uniform()  # the policy that climbs; `strategy` is its average
+        self.climbing = seat.uniform() if policy is None else seat.strategy(policy, "first policy")
+        self.strategy[:] = self.climbing  # its average
+        self.play.follow(self.climbing if policy is not None else seat.legal)
         self.exploration = positive_number("exploration", exploration, AgentError)
         self.winning = positive_number("winning", winning, AgentError)
         self.losing = positive_number("losing", losing, AgentError)

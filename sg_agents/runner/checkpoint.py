@@ -1,6 +1,5 @@
 """A compiled run as named arrays and back."""
 
-import hashlib
 from typing import Any
 
 import numpy as np
@@ -41,11 +40,6 @@ def restore(training: Training, arrays: Arrays) -> None:
     training.steps = training.loop.steps = int(arrays["steps"])
     training.stopped = bool(arrays["stopped"])
     training.rows, training.policies = unpack_history(arrays)
-
-
-def digest(training: Training) -> str:
-    """A hash of the agents' whole state, constants included."""
-    return hashlib.sha256(b"".join(array.tobytes() for array in snapshot(training).values())).hexdigest()[:8]
 
 
 def _owners(training: Training) -> dict[str, Any]:

@@ -51,15 +51,19 @@ def is_compiled(value: object) -> bool:
 def native(method: jit.Function) -> jit.Function:
     """Mark a method for slow work. It runs as machine code from Python too, and is not inlined into the step.
 
-    Its arguments are positional, and an array that it returns must be a new one.
+    Its arguments are positional numbers, arrays and tuples of them, and an array that it returns must be a new one.
     """
+    if jit.DISABLED:
+        return method
     method.native = True  # type: ignore[attr-defined]
 
     @functools.wraps(method)
-    def from_python(*arguments: Any) -> Any:
-        function, passed = machine_code(method, *arguments)
+    def from_python(owner: Any, *arguments: Any) -> Any:
+        variant = tuple(map(_signature, arguments))
+        if (method, variant) not in bind(owner).entries:  # compiling can be interrupted
+            _find(method, variant, owner, *arguments)
         with interrupts.deferred():
-            return function(*passed)
+            return call(method, variant, owner, *arguments)
 
     from_python.written = method  # type: ignore[attr-defined]
     return from_python  # type: ignore[return-value]
@@ -86,12 +90,24 @@ def call(function: Any, variant: object, owner: Any, *arguments: Any) -> Any:
         binding = owner.__binding__
         entry = binding.entries[function, variant]
     except (AttributeError, KeyError):
-        entry, _ = machine_code(function, owner, *arguments)
         if jit.DISABLED:
-            return entry(owner, *arguments)
-        binding = bind(owner)
-        binding.entries[function, variant] = entry
+            return function(owner, *arguments)
+        binding, entry = _find(function, variant, owner, *arguments)
     return entry(binding.address, *arguments)
+
+
+def _find(function: Any, variant: object, owner: Any, *arguments: Any) -> tuple["Binding", Any]:
+    entry, _ = machine_code(function, owner, *arguments)
+    binding = bind(owner)
+    binding.entries[function, variant] = entry
+    return binding, entry
+
+
+def _signature(argument: Any) -> object:
+    """All that its Numba type depends on, found far sooner than that type."""
+    if isinstance(argument, np.ndarray):
+        return argument.dtype, argument.ndim, argument.flags.num
+    return (type(argument), *map(_signature, argument)) if isinstance(argument, tuple) else type(argument)
 
 
 def machine_code(function: Any, *arguments: Any) -> tuple[Callable[..., Any], list[Any]]:
@@ -278,8 +294,7 @@ _ARRAY_TYPES: dict[Any, Any] = {}
 
 
 def _array_type(array: Any) -> Any:
-    key = array.dtype, array.ndim, array.flags.num
-    if key not in _ARRAY_TYPES:
+    if (key := _signature(array)) not in _ARRAY_TYPES:
         _ARRAY_TYPES[key] = numba.typeof(array)
     return _ARRAY_TYPES[key]
 

@@ -34,6 +34,9 @@ class Play:
         totals = np.cumsum(weights, axis=1, dtype=float)
         self.bounds[:, 1:] = totals / totals[:, -1:]
 
+    def is_sound(self) -> bool:
+        return bool(self.legal.any(axis=1).all())
+
     def strategy(self) -> Floats:
         """[S, Ai]: each state's mixed action."""
         return np.diff(self.bounds)

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from sg_agents.agent import AgentError, Seat
 from sg_agents.learners.learner import Learner
 from sg_agents.learners.parts.play import Play, frequencies
-from sg_core.arrays import Floats
+from sg_core.arrays import Bools, Floats
 from sg_core.discounting import value_unit
 from sg_core.errors import real_number
 from sg_core.records import records
@@ -40,10 +40,15 @@ class TableLearner(Learner):
         self.steps, self.endings = 0, 0  # counted only at discount 1
         self.step = 0.0  # a constant step instead, if above 0
 
-    def start_from(self, initial: ArrayLike) -> None:
-        """For a table over own actions: set the first Q."""
-        q = np.where(self.seat.legal, initial, ILLEGAL)
+    def start_from(self, initial: ArrayLike | None, legal: Bools) -> None:
+        """Set the first Q of the [S, width] cells that are `legal`. If it is given, the origin stays at 0."""
+        first = np.asarray(0.0 if initial is None else initial)
+        if first.dtype.kind not in "iuf" or first.shape not in ((), legal.shape) or not np.isfinite(first).all():
+            raise AgentError(f"initial must be a finite number or a table of shape {legal.shape}.")
+        q = np.where(legal, first, ILLEGAL)
         self.cells["q"], self.state_values[:] = q.ravel(), q.max(axis=1)
+        if initial is not None:
+            self.warmth = WARM_UP
 
     def act(self, state: int) -> int:
         return self.play.draw(state)
@@ -97,8 +102,8 @@ class TableLearner(Learner):
             q = self.cells[self.own_cell(state, action)].q
             self.play.draft[action] = q if q > ILLEGAL else -np.inf
 
-    def report_and_explore(self, state: int, exploration: float) -> None:
+    def report_and_explore(self, state: int, exploration: float, patience: float) -> None:
         """Report the draft as the state's strategy, and play it with exploration for a stretch of visits."""
         for action in range(len(self.play.draft)):
             self.strategy[state, action] = self.play.draft[action]
-        self.play.adopt_exploring(state, exploration, PATIENCE)
+        self.play.adopt_exploring(state, exploration, patience)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sg_agents.agent import Seat
 from sg_agents.learners.learner import Learner
 from sg_agents.learners.parts.beliefs import Beliefs, in_own_layout
 from sg_agents.learners.parts.model import Model
@@ -36,14 +37,19 @@ class SmoothLearner(Learner):
 
     def model_errors(self, rewards: Floats, transitions: Rows) -> tuple[float, float]:
         """The largest errors of r^ and P^ in the cells tried so far, for a learner that sees joint actions."""
-        model, layout = self.model, in_own_layout(self.seat)
-        estimates = model.outcome_rows(len(layout))
-        sums = model.cells[layout]
-        tried = sums["weight"] > 0
-        errors = sums["reward"][tried] / sums["weight"][tried] - (rewards.ravel()[tried] - self.reward_origin)
-        return np.abs(errors).max(initial=0.0), _largest_error(
-            estimates, layout, tried, transitions, self.seat.num_states
-        )
+        cells = self.model.cells
+        tried = cells["weight"] > 0
+        means = self.reward_origin + cells["reward"] / np.where(tried, cells["weight"], 1.0)
+        return largest_errors(self.seat, tried, means, self.model.outcome_rows(len(cells)), rewards, transitions)
+
+
+def largest_errors(
+    seat: Seat, tried: Bools, means: Floats, estimates: Rows, rewards: Floats, transitions: Rows
+) -> tuple[float, float]:
+    """Of r^ and P^, which are in the learner's layout like `tried`, from the true r and P, which are in the game's."""
+    layout = in_own_layout(seat)
+    errors = np.abs(means[layout] - rewards.ravel())[tried[layout]]
+    return errors.max(initial=0.0), _largest_error(estimates, layout, tried[layout], transitions, seat.num_states)
 
 
 @kernel
