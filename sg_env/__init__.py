@@ -19,9 +19,11 @@ from sg_env.outcomes import Outcomes
 from sg_env.policies import uniform_policy
 from sg_env.repeated import repeated_game
 from sg_env.rules import END, from_rules
+from sg_env.simulation import simulate
 from sg_env.solvers.diagnostics import duality_gap, value_residual
 from sg_env.solvers.equilibrium import Solution, SolverError, solve
 from sg_env.solvers.evaluation import Gap, evaluate, nash_gap
+from sg_env.solvers.long_run import LongRun, long_run
 from sg_env.solvers.occupancy import occupancy
 from sg_env.solvers.responses import action_values, best_response, correlated_gap
 from sg_env.structure import Structure, analyse
@@ -32,6 +34,7 @@ __all__ = [
     "GameLike",
     "Gap",
     "InputError",
+    "LongRun",
     "Noise",
     "Outcomes",
     "Solution",
@@ -53,12 +56,14 @@ __all__ = [
     "from_rules",
     "gym_env",
     "load",
+    "long_run",
     "nash_gap",
     "occupancy",
     "parallel_env",
     "policy_table",
     "repeated_game",
     "save",
+    "simulate",
     "solve",
     "to_dataframe",
     "uniform_policy",

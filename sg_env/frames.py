@@ -1,5 +1,6 @@
 """Policies and gaps as tidy, labelled tables, and their first rows for a notebook."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -34,9 +35,9 @@ def gains_html(title: str, game: StochasticGame, gains: Floats, values: Floats) 
     return table_html(title, _gain_rows(game, gains, values, states), gains.size)
 
 
-def picked(labels: tuple[str, ...], indices: Ints) -> np.ndarray:
+def picked(labels: Sequence[object], indices: Ints) -> np.ndarray:
     """The labels at these indices, as a column."""
-    return np.array(labels, object)[indices]
+    return np.fromiter(labels, object, len(labels))[indices]
 
 
 def _policy_rows(game: StochasticGame, policy: Policy, values: Floats, states: Ints) -> "pd.DataFrame":

@@ -71,13 +71,12 @@ class ExperimentCommand:
         return 1 if any(failure.details for _, failure in failures) else 2
 
     def _present(self, experiment: Experiment, folder: Folder, outcome: Outcome) -> None:
-        from sg_agents.experiments.curves import read_curves
-        from sg_agents.reports.convergence import convergence_figure
-        from sg_agents.reports.style import image
+        from sg_agents.plot import convergence
+        from sg_agents.plot.style import image
 
         history, summary, failures = outcome
         with atomic_write(folder.path / "convergence.png") as file:
-            file.write(image(convergence_figure(read_curves(folder)), "png"))
+            file.write(image(convergence(history), "png"))
         if not self.json and len(experiment) > 1:
             metrics = list(experiment.options.metrics)
             _print_summary("", summary, metrics, "seeds" * (len(experiment.seeds) > 1))

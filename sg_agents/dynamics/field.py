@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sg_core.arrays import Floats, Policy
+from sg_core.discounting import value_unit
 from sg_core.errors import InputError
 from sg_core.regularisers import COUPLING, entropies, smooth_best_responses
 from sg_env import StochasticGame
-from sg_env.game import numeric_array
+from sg_env.inputs import numeric_array
 from sg_env.policies import joint_chances
 from sg_env.solvers.stage_games import action_payoffs
 
@@ -58,10 +59,12 @@ class Field(NamedTuple):
         ignorance = np.exp(-experience).ravel() if experience.size else 0.0
         own_entropies = np.array([entropies(table, self.regulariser) for table in policy])
         h = own_entropies + COUPLING[game.kind] * (own_entropies.sum(axis=0) - own_entropies)
-        epsilon = (1 - discount) * self.temperature
+        epsilon = value_unit(discount) * self.temperature
         responses, targets = [], epsilon * h
         for player, legal in enumerate(game.legal):
-            f = (1 - discount) * game.rewards[..., player].ravel() + discount * (game.transitions @ values[player])
+            f = value_unit(discount) * game.rewards[..., player].ravel() + discount * (
+                game.transitions @ values[player]
+            )
             first_guess = discount * values[player].mean()  # r^ starts at 0 and P^ uniform, as in mfp-paper
             payoffs = action_payoffs((f + ignorance * (first_guess - f)).reshape(states, -1), policy, player)
             responses.append(smooth_best_responses(np.where(legal, payoffs, -np.inf), epsilon, self.regulariser)[0])

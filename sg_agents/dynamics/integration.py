@@ -9,9 +9,10 @@ from sg_core.arrays import Floats, PolicyLike
 from sg_core.errors import InputError, positive_number
 from sg_core.regularisers import regulariser_number
 from sg_env import load, uniform_policy
-from sg_env.game import numeric_array
+from sg_env.inputs import numeric_array
 from sg_env.loading import GameLike
 from sg_env.policies import checked_policy
+from sg_env.solvers.problem import usual_span
 
 _ROWS = 101
 
@@ -81,7 +82,7 @@ def _integrate(
     )
     if not np.isfinite(start.values).all():
         raise InputError("values must be finite.")
-    unit = max(game.reward_span, field.temperature)
+    unit = max(usual_span(game, 0), field.temperature)
     units = Position([np.ones_like(x) for x in start.policy], np.full(shape, unit), np.ones_like(start.experience))
     result = solve_ivp(
         field.velocity, (0, grid[-1]), start.flat(), t_eval=grid, rtol=tolerance, atol=tolerance * units.flat() / 100

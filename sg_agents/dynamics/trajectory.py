@@ -8,7 +8,8 @@ import numpy as np
 from sg_agents.dynamics.field import Field, Position
 from sg_core.arrays import Floats
 from sg_core.regularisers import REGULARISERS
-from sg_env import StochasticGame, duality_gap, nash_gap, value_residual
+from sg_env import StochasticGame, nash_gap
+from sg_env.solvers.diagnostics import paper_measures
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,22 +27,19 @@ class Trajectory:
 
     @cached_property
     def history(self) -> "pd.DataFrame":
-        """One row per time, with the measures of a run's history: each is the worst over players and states."""
+        """One row per time, with a run's measures: each is the worst over players and reachable states."""
         import pandas as pd
 
         game, smoothing, rows = self.game, self._smoothing, []
         reward_errors, transition_errors = _first_errors(game)
         for time, (policy, values, experience) in zip(self.times, self._positions, strict=True):
             gap, ignorance = nash_gap(game, policy), np.exp(-experience).ravel() if experience.size else 0.0
-            energy = duality_gap(game, policy, values, *smoothing).max() if game.kind == "zero-sum" else np.nan
             rows.append(
                 {
                     "time": time,
-                    "nash_gap": gap.worst,
+                    "nash_gap": gap.reachable,
                     "nash_gap_from_start": gap.from_start,
-                    "regularised_gap": nash_gap(game, policy, *smoothing).worst,
-                    "duality_gap": energy,
-                    "value_residual": value_residual(game, policy, values, *smoothing).max(),
+                    **{"duality_gap": np.nan} | paper_measures(game, policy, values, *smoothing),
                     "reward_error": (ignorance * reward_errors).max(),
                     "transition_error": (ignorance * transition_errors).max(),
                 }

@@ -1,4 +1,4 @@
-"""Showing an experiment: figures, and the HTML page that holds them. Importing a module here loads matplotlib."""
+"""The HTML page about an experiment. Only writing one loads matplotlib."""
 
 import os
 from pathlib import Path

@@ -15,7 +15,7 @@ from sg_env.game import StochasticGame
 from sg_env.policies import joint_chances
 from sg_env.solvers.evaluation import Gap, policy_gap, reward_origins
 from sg_env.solvers.mdp import Mdp
-from sg_env.solvers.problem import Problem
+from sg_env.solvers.problem import Problem, usual_span
 
 SHARE_OF_STAKES = 1e-6
 SHARE_OF_SPAN = 1e-7  # a second bound, for a normalised gain; it binds where large rewards hardly differ
@@ -71,10 +71,10 @@ def _least_stake(problem: Problem, player: int, sizes: Floats) -> float:
 def _stakes(gap: Gap, chances: Floats, player: int, sizes: Floats) -> Floats:
     """[S]: the discounted sum of the sizes of the rewards paid, at most the largest value or step's reward in play.
 
-    A state from which little or nothing is paid counts as a typical one, since rounding in the others reaches it.
+    A state from which less is paid than the usual rewards counts as paying those, since their rounding reaches it.
     """
     game, values = gap.game, gap.values[player]
     chain = Mdp(sizes, game.rows, game.discount, game.termination.reshape(sizes.shape)).following(chances)
     sums = np.minimum(np.abs(values), np.abs(values - reward_origins(game)[player])) / value_unit(game.discount)
-    paid = chain.values(accuracy=1e-3)[0].clip(max=max(sums.max(), chain.rewards.max()))
-    return paid.clip(np.quantile(paid[paid > 0], 0.5, method="lower") if (paid > 0).any() else 0.0)
+    most = max(sums.max(), chain.rewards.max())
+    return chain.values(accuracy=1e-3)[0].clip(min(usual_span(game, player), most), most)

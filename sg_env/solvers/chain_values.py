@@ -89,9 +89,9 @@ def chain_values(
     return values
 
 
-def discounted_visits(chain: Rows, discount: float, start: Floats) -> Floats:
+def discounted_visits(moves: sparse.csr_array, discount: float, start: Floats) -> Floats:
     """[S]: the expected discounted number of visits. They are the values of the chain run backwards."""
-    back = as_matrix(chain).T.tocsr()
+    back = moves.T.tocsr()
     rows = Rows(back.indptr.astype(np.uint32), back.indices.astype(np.uint32), back.data)
     return chain_values(rows, start[:, None].copy(), 1 - back.sum(axis=1)[:, None], discount, None)[0].clip(0.0)
 
@@ -103,7 +103,14 @@ def as_matrix(chain: Rows) -> sparse.csr_array:
 
 @kernel
 def _refine(
-    chain: Rows, rewards: Floats, endings: Floats, discount: float, values: Precise, residuals: Floats, share: float, corrections: int
+    chain: Rows,
+    rewards: Floats,
+    endings: Floats,
+    discount: float,
+    values: Precise,
+    residuals: Floats,
+    share: float,
+    corrections: int,
 ) -> bool:
     """Correct the values until every residual is within its share, and say if so. If not, those left are written."""
     states, sweep, quick = len(rewards), new_sweep(chain, discount), True

@@ -6,12 +6,13 @@ from numpy.typing import ArrayLike
 from sg_core.arrays import Floats, Policy, PolicyLike
 from sg_core.discounting import value_unit
 from sg_core.regularisers import smooth_best_responses
-from sg_env.game import StochasticGame, numeric_array
+from sg_env.game import StochasticGame
+from sg_env.inputs import numeric_array
 from sg_env.limits import GameError
 from sg_env.loading import GameLike, load
 from sg_env.policies import checked_policy
 from sg_env.solvers.chain_values import precise
-from sg_env.solvers.evaluation import Smoothing, checked_smoothing, player_mdp, reward_origins
+from sg_env.solvers.evaluation import Smoothing, checked_smoothing, nash_gap, player_mdp, reward_origins
 from sg_env.solvers.mdp import earnings
 
 
@@ -51,6 +52,20 @@ def value_residual(
         for player, own in enumerate(_checked_values(game, values))
     ]
     return value_unit(game.discount) * np.abs(earned)
+
+
+def paper_measures(
+    game: StochasticGame, policy: Policy, values: Floats, temperature: float, regulariser: str
+) -> dict[str, float]:
+    """Those that apply, by their columns in a history; each is the worst over players and reachable states."""
+    smoothing, found = (temperature, regulariser), {}
+    if temperature:
+        found["regularised_gap"] = nash_gap(game, policy, *smoothing).reachable
+    if np.isfinite(values).all():
+        if game.kind == "zero-sum":
+            found["duality_gap"] = float(duality_gap(game, policy, values, *smoothing)[game.reachable].max())
+        found["value_residual"] = float(value_residual(game, policy, values, *smoothing)[:, game.reachable].max())
+    return found
 
 
 def _one_shot_game(

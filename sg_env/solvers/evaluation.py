@@ -143,7 +143,7 @@ def facing(game: StochasticGame, player: int, others: Floats) -> Mdp:
         return np.einsum("sbac,sbc->sa", cells.reshape(states, before, -1, after), others)
 
     rewards = averaged(game.rewards[..., player] - reward_origins(game)[player])
-    endings = averaged(game.termination) if game.can_end else 1.0 - legal
+    endings = averaged(game.termination) if game.can_end else np.where(legal, 0.0, 1.0)
     return Mdp(np.where(legal, rewards, -np.inf), mix(game.rows, others, legal.shape[1]), game.discount, endings)
 
 

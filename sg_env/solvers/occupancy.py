@@ -7,7 +7,7 @@ from sg_core.discounting import value_unit
 from sg_env.game import StochasticGame
 from sg_env.loading import GameLike, load
 from sg_env.policies import checked_policy, joint_chances
-from sg_env.solvers.chain_values import discounted_visits
+from sg_env.solvers.chain_values import as_matrix, discounted_visits
 from sg_env.solvers.evaluation import joint_mdp
 
 _STEPS = 30
@@ -22,7 +22,7 @@ def occupancy(game: GameLike, policy: PolicyLike) -> Floats:
     game = load(game)
     chances = joint_chances(checked_policy(game, policy), game.num_states)
     chain = joint_mdp(game, 0).following(chances)
-    return value_unit(game.discount) * discounted_visits(chain.rows, game.discount, game.initial)
+    return value_unit(game.discount) * discounted_visits(as_matrix(chain.rows), game.discount, game.initial)
 
 
 def likeliest_states(game: StochasticGame, policy: Policy, count: int) -> Ints:

@@ -49,7 +49,7 @@ class Problem:
         self.game, self.start, self.given_tolerance = game, start, tolerance
         self.regulariser, self.coupling = regulariser if temperature else ENTROPY, checked_coupling(game, coupling)
         self.smoothing = Smoothing(temperature, self.regulariser, self.coupling)
-        usual = max(_usual_span(game, player) for player in range(game.num_players))
+        usual = max(usual_span(game, player) for player in range(game.num_players))
         self.scale = max(usual, temperature) or 1.0
         self.temperature = temperature / self.scale
         aim = max(_AIM * min(10 * value_unit(game.discount), 1.0) * (usual or 1.0), ROUNDING * self.scale)
@@ -85,7 +85,7 @@ class Problem:
         return mdp._replace(rewards=mdp.rewards / self.scale)
 
 
-def _usual_span(game: StochasticGame, player: int) -> float:
+def usual_span(game: StochasticGame, player: int) -> float:
     """The span of a player's rewards and their origin, without any that lie far beyond the rest."""
     rewards = game.rewards[..., player][game.legal_cells] - reward_origins(game)[player]
     rewards = rewards[rewards != 0]

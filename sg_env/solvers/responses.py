@@ -7,10 +7,11 @@ from numpy.typing import ArrayLike
 
 from sg_core.arrays import Floats, PolicyLike
 from sg_core.discounting import value_unit
-from sg_core.errors import unknown, whole_number
-from sg_env.game import StochasticGame, numeric_array
+from sg_env.game import StochasticGame
+from sg_env.inputs import numeric_array
 from sg_env.limits import GameError
 from sg_env.loading import GameLike, load
+from sg_env.lookup import player_number
 from sg_env.policies import checked_policy
 from sg_env.solvers.evaluation import Gap, checked_smoothing, facing, joint_mdp, player_mdp, reward_origins
 from sg_env.solvers.mdp import optimise, strategy_values
@@ -78,17 +79,6 @@ def correlated_gap(game: GameLike, joint: ArrayLike) -> Gap:
         ignoring = mdp._replace(rewards=mdp.advantages(obeying)[0])
         values[player], gains[player] = obeying[0], optimise(ignoring, np.zeros(game.num_states))[1]
     return Gap.of_sums(game, gains, values)
-
-
-def player_number(game: StochasticGame, player: int | str) -> int:
-    """The seat of a player given by number or by label."""
-    if isinstance(player, str):
-        if player not in game.player_labels:
-            raise GameError(unknown("player", player, game.player_labels))
-        return game.player_labels.index(player)
-    if (seat := whole_number("player", player, 0, GameError)) >= game.num_players:
-        raise GameError(f"There is no player {seat}; the players are numbered from 0 to {game.num_players - 1}.")
-    return seat
 
 
 def _checked_joint(game: StochasticGame, joint: ArrayLike) -> Floats:

@@ -3,8 +3,8 @@
 It starts from backward induction, which settles a game without cycles. Newton's step (Pollatschek and Avi-Itzhak)
 solves each state's matrix game and evaluates the strategies found. It is fast, but it can cycle, so it is shortened
 while the residual grows. When that fails too, Hoffman and Karp's step evaluates the row player's strategy against a
-best response instead, which always converges. It does so slowly near discount 1, so a high discount is approached from lower
-ones.
+best response instead, which always converges. It does so slowly near discount 1, so a high discount is approached from
+lower ones.
 """
 
 from collections.abc import Generator

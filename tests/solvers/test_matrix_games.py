@@ -38,3 +38,22 @@ def test_tied_and_nearly_tied_games_are_solved(blur):
         assert min(x.min(), y.min()) >= 0
         assert [x.sum(), y.sum()] == pytest.approx([1, 1])
         assert [(x @ payoffs).min(), (payoffs @ y).max()] == pytest.approx([value, value], abs=1e-10)
+
+
+@pytest.mark.parametrize("fine", [0, 1e6, 1e12])
+@pytest.mark.parametrize("table", ["normal", "few levels", "nearly rank 2", "mostly untried"])
+def test_large_games_with_near_ties_and_fines_are_solved(table, fine):
+    rng, size = np.random.default_rng(1), 200
+    noise = rng.normal(size=(size, size))
+    payoffs = {
+        "normal": noise,
+        "few levels": rng.integers(-1, 2, noise.shape) + 1e-11 * noise,
+        "nearly rank 2": noise[:, :2] @ noise[:2] + 1e-9 * noise,
+        "mostly untried": np.where(rng.random(noise.shape) < 0.05, noise, 10.0),
+    }[table]
+    payoffs[3] -= fine
+    payoffs[:, 5] += fine
+    payoffs[7, 9] -= fine
+    every, (x, y) = np.ones(size, bool), np.zeros((2, size))
+    value = solve_matrix_game(payoffs, every, every, x, y, workspace(size, size))
+    assert [(x @ payoffs).min(), (payoffs @ y).max()] == pytest.approx([value, value], abs=1e-9)
