@@ -130,7 +130,7 @@ def flow(
 
     def points(policies: list[Policy], seat: int, number: int) -> Floats:
         if square:
-            return np.array([[table[number, 0] for table in policy] for policy in policies])
+            return np.array([[table[number, 0] for table in policy[:2]] for policy in policies])
         return np.array([policy[seat][number] for policy in policies]) @ _CORNERS[: game.action_counts[seat]]
 
     for (seat, number), axes in zip(product(players, states), panels, strict=True):

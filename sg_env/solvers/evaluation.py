@@ -4,12 +4,14 @@ Results are normalised as in the paper, (1 - discount) times the discounted sum,
 discount 1 they are plain sums.
 """
 
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from sg_core import interrupts
 from sg_core.arrays import Floats, Policy, PolicyLike
 from sg_core.chains import mix
 from sg_core.discounting import value_unit
@@ -25,6 +27,7 @@ from sg_env.solvers.mdp import Mdp, earnings, optimise, strategy_values
 if TYPE_CHECKING:
     import pandas as pd
 
+_INSTANT = 10_000  # transitions; below this, holding back Ctrl-C in each kernel would cost a third of the time
 _ORIGINS: WeakKeyDictionary[StochasticGame, Floats] = WeakKeyDictionary()
 
 
@@ -107,9 +110,10 @@ def nash_gap(
 def policy_gap(game: StochasticGame, policy: Policy, smoothing: Smoothing) -> Gap:
     """`nash_gap`, for arguments that have been checked."""
     values, gains = np.empty((2, game.num_players, game.num_states))
-    for player, strategy in enumerate(policy):
-        mdp = player_mdp(game, policy, player, smoothing)
-        values[player], _, gains[player] = improvement(mdp, strategy, *smoothing[:2])
+    with interrupts.deferred() if game.transitions.nnz < _INSTANT else nullcontext():
+        for player, strategy in enumerate(policy):
+            mdp = player_mdp(game, policy, player, smoothing)
+            values[player], _, gains[player] = improvement(mdp, strategy, *smoothing[:2])
     return Gap.of_sums(game, gains, values)
 
 

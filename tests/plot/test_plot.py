@@ -76,6 +76,14 @@ def test_the_flow_of_matching_pennies_is_its_logit_field(monkeypatch):
     assert fields[0][3] == pytest.approx(1 / (1 + np.exp(sign * (4 * x - 2) / 0.5)) - y)
 
 
+@pytest.mark.parametrize(("name", "centre"), [("rps", [0.5, 3**0.5 / 6]), ("jordan", [0.5, 0.5])])
+def test_in_larger_games_solutions_of_the_dynamics_are_drawn(name, centre):
+    axes = plot.flow(name, temperature=1).axes[0]
+    assert np.array([line.get_xydata()[-1] for line in axes.lines[:6]]) == pytest.approx(
+        np.tile(centre, (6, 1)), abs=0.01
+    )
+
+
 @pytest.mark.parametrize(
     ("draw", "message"),
     [
