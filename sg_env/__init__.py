@@ -26,6 +26,7 @@ from sg_env.solvers.evaluation import Gap, evaluate, nash_gap
 from sg_env.solvers.long_run import LongRun, long_run
 from sg_env.solvers.occupancy import occupancy
 from sg_env.solvers.responses import action_values, best_response, correlated_gap
+from sg_env.solvers.several import equilibria
 from sg_env.structure import Structure, analyse
 
 __all__ = [
@@ -48,6 +49,7 @@ __all__ = [
     "correlated_gap",
     "duality_gap",
     "env",
+    "equilibria",
     "evaluate",
     "finite_horizon",
     "from_gymnasium",

@@ -12,7 +12,7 @@ from sg_agents.cli.compare import Compare
 from sg_agents.cli.games import Games
 from sg_agents.cli.report import Report
 from sg_agents.cli.show import Show
-from sg_agents.cli.solve import Solve
+from sg_agents.cli.solve import Equilibria, Solve
 from sg_agents.cli.sweep import Sweep
 from sg_agents.cli.train import Train
 from sg_core import interrupts
@@ -24,6 +24,7 @@ COMMANDS: dict[str, Any] = {
     "sweep": Sweep,
     "report": Report,
     "solve": Solve,
+    "equilibria": Equilibria,
     "show": Show,
     "games": Games,
     "agents": Agents,

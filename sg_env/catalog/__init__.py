@@ -2,7 +2,20 @@
 
 from collections.abc import Callable
 
-from sg_env.catalog import board_games, classics, congestion, garnet, grid_games, matrix_games, pricing, soccer
+from sg_env.catalog import (
+    alternating_prices,
+    board_games,
+    classics,
+    congestion,
+    fish_war,
+    garnet,
+    grid_games,
+    inspection,
+    investment,
+    matrix_games,
+    pricing,
+    soccer,
+)
 from sg_env.game import StochasticGame
 
 CATALOG: dict[str, Callable[..., StochasticGame]] = {
@@ -27,4 +40,9 @@ CATALOG: dict[str, Callable[..., StochasticGame]] = {
     "grid-game": grid_games.grid_game,
     "doorway": grid_games.doorway,
     "deep-sea": grid_games.deep_sea,
+    "quality-ladder": investment.quality_ladder,
+    "patent-race": investment.patent_race,
+    "fish-war": fish_war.fish_war,
+    "alternating-prices": alternating_prices.alternating_prices,
+    "inspection": inspection.inspection,
 }

@@ -1,108 +1,201 @@
-"""General-sum games: cool a smoothed equilibrium from near-uniform play until it is the equilibrium sought.
+"""General-sum games, one strongly connected component at a time, from the last backwards.
 
-The path can fold back in heat. Tracing a fold undoes the folds that other states have already passed, so the length of
-the path can be exponential in the number of states. Each fold is therefore crossed by a side path, from the play
-before the fold to a solution just beyond it, along which the states that are not involved hardly move.
+A state that can return only to itself is a small game of its own. In a larger component the cheap methods come first.
+Where they keep going round, the actions that they go round among make a subgame for path-following, and any action
+that beats its equilibrium is added to it.
 """
 
-import itertools
-from collections.abc import Generator, Iterator
+import math
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sg_core.arrays import Floats
-from sg_env.game import StochasticGame
+from sg_core.arrays import Bools, Ints, Policy
 from sg_env.limits import GameError
-from sg_env.policies import uniform_policy
-from sg_env.solvers.continuation import Station, follow, settle
-from sg_env.solvers.logit_system import LogitSystem, Setting
-from sg_env.solvers.problem import ROUNDING, Attempt, Attempts, Problem
+from sg_env.solvers.board import by_player, new_board
+from sg_env.solvers.components import Component, Components
+from sg_env.solvers.cooling import cool, correct
+from sg_env.solvers.fines import unfined
+from sg_env.solvers.iteration import Doubts, Steps, capped, iterate
+from sg_env.solvers.one_state import new_search
+from sg_env.solvers.problem import Problem
+from sg_env.solvers.subgame import Subgame, step_work
+from sg_env.solvers.sweeps import AFRESH, NEARBY, NEGLIGIBLE, ONWARDS, allow_better, solve_states
 
-MAX_WORK = 1e10
+MAX_STATES = 100_000  # in one component
+MAX_BULK = 1e10  # a component's states times the square of its width
+MAX_STEP_WORK = 4e9  # operations in one step along a path
 
-_TOTAL_WORK = 2e12
-_TILTS = (0.03, 0.3, 1.0, 1.0, 1.0, 1.0)  # random tilts keep symmetric games from forking; each try has a new one
-_COOL = 0.05  # the heat below which Newton's method is tried at the end of a path
-_CHECKPOINTS = 0.7  # how far apart those tries are, in log heat
-_LEAP = 0.1  # how far past a fold a side path lands, in log heat
-_LEAPS = 3  # side paths tried at one fold, each landing further away
-_SIDE_STEPS = 1_000
+_FREE_WORK = 8e8  # what cheap iteration may use before the limits apply, in transitions read: about a second
+_CACHED = 20_000  # states whose values are quick to read in any order
+_ITERATION_WORK = 4e7  # a costlier step counts as more iterations, so that the default number takes minutes
+_TRIES = 12
+_PATH_STEPS = 500  # for a first try, and more for each action in doubt
+_SLIP = 0.05  # of the likeliest action's chance: in a start, an action with less is left out at first
+_NEAR = 0.1  # no probability differs by more
 
 
-def attempts(problem: Problem) -> Attempts:
-    game = problem.game
-    if (work := _work(game)) > MAX_WORK:
-        raise GameError(
-            f"{game.name} is too large to solve as a general-sum game: its {game.num_states:,} states and "
-            f"{game.num_cells:,} cells need {work:.2g} operations a step, and the limit is {MAX_WORK:.2g} (about 1,000 "
-            "states for two players). nash_gap can still measure any policy in it."
+def attempts(
+    problem: Problem, slots: Ints, limit: int, masks: Sequence[Bools] | None = None
+) -> Iterator[tuple[int, Policy]]:
+    """A policy and the iterations used so far; then, for a caller that asks again, that policy with more digits.
+
+    An iteration is a pass over all the states, or a step along a path. The first policy plays only the actions in
+    the masks, which by default leave out those that are fined.
+    """
+    game, iterations = problem.game, 0.0
+    solver = _Solver(problem, slots, masks or unfined(problem) or game.legal)
+    for steps in solver.steps(), solver.refine(), solver.refine():
+        for count in steps:
+            if (iterations := iterations + count) >= limit:
+                break
+        yield min(max(math.ceil(iterations), 1), limit), by_player(solver.board.chances, slots, game.action_counts)
+        if iterations >= limit:
+            return
+
+
+class _Solver:
+    def __init__(self, problem: Problem, slots: Ints, masks: Sequence[Bools]) -> None:
+        self.game, self.started = problem.game, problem.start is not None
+        self.board = new_board(problem, slots, masks)
+        self.search, self.components = new_search(self.board), Components(self.game, self.board)
+        self.rng = np.random.default_rng(0)
+        self.limited = problem.kind == "general"  # otherwise a solution of nearly the same game is being polished
+
+    def steps(self) -> Steps[None]:
+        game, tally = self.game, self.board.tally
+        actions = max(game.action_counts)
+        reading = actions * (1 + game.transitions.nnz / game.num_cells) * min(1 + game.num_states / _CACHED, 4)
+        first_pass = game.num_players * (game.num_cells / actions + 8 * game.num_states)
+        steps = self._all_components()
+        if self.limited:
+            for count in steps if first_pass * reading < _FREE_WORK / 4 else ():
+                yield count
+                if tally[0] * reading > _FREE_WORK:
+                    break
+            if not tally[0] or tally[0] * reading > _FREE_WORK:
+                self._check_limits()
+        yield from steps
+
+    def refine(self) -> Steps[None]:
+        """Allow every legal action again, and correct each component by Newton's method, or failing that by a path."""
+        for slots, legal in zip(self.board.slots, self.game.legal, strict=True):
+            self.board.legal[slots, : legal.shape[1]] = legal
+        for states, cyclic in self.components:
+            if cyclic:
+                component = self.components.of(states)
+                yield from capped(self._follow_paths(component, component.played()), _PATH_STEPS)
+            else:
+                yield from self._backwards(states, ONWARDS)
+
+    def _all_components(self) -> Steps[None]:
+        for states, cyclic in self.components:
+            if not cyclic:
+                yield from self._backwards(states, NEARBY if self.started else AFRESH)
+            elif self.started:
+                yield from self._polish(self.components.of(states))
+            else:
+                yield from self._solve(self.components.of(states), ONWARDS)
+
+    def _backwards(self, states: Ints, manner: int) -> Steps[None]:
+        while len(states):
+            solved, _ = solve_states(self.board, self.search, states, manner, 1.0, True)
+            yield solved / len(self.components.order)
+            if solved < len(states):
+                component = self.components.of(states[solved : solved + 1])
+                yield from self._persist(component, component.played())
+            states = states[solved + 1 :]
+
+    def _solve(self, component: Component, manner: int) -> Steps[bool]:
+        doubts = yield from iterate(component, self.search, manner)
+        return doubts is None or (yield from self._persist(component, doubts))
+
+    def _persist(self, component: Component, doubts: Doubts) -> Steps[bool]:
+        """A few paths are very long, so one that drags on is given up for another, with more patience each time.
+
+        By turns, the next starts from random play with all the actions, and from where iteration takes such play.
+        """
+        board, slots = self.board, component.slots
+        component.allowed[slots], excess = doubts, _excess(component)
+        if not excess and (work := step_work(component)[0]) > MAX_STEP_WORK:
+            excess = f"{work:.2g} operations for each step along a path; the limit is {MAX_STEP_WORK:.2g}"
+        if excess and self.limited:
+            raise self._refusal(component, excess)
+        for tries in range(0 if excess else _TRIES):
+            steps = self._follow_paths(component, doubts, near=tries % 2 == 0)
+            if (yield from capped(steps, (_PATH_STEPS + 4 * int(doubts.sum() - len(slots))) * 2 ** (tries // 2))):
+                return True
+            doubts = board.legal[slots]
+            luck = self.rng.exponential(size=doubts.shape) * doubts
+            board.chances[slots], component.replies[slots] = luck / luck.sum(axis=1, keepdims=True), -1
+            if tries % 2:
+                component.evaluate()
+                if (left := (yield from iterate(component, self.search, ONWARDS))) is None:
+                    return True
+                doubts = left
+        return False
+
+    def _polish(self, component: Component) -> Steps[None]:
+        """Take the nearer of what Newton's method and iteration reach. Iteration leaves an unstable equilibrium."""
+        component.evaluate()
+        if component.is_equilibrium():
+            return
+        start, corrected = component.snapshot(), None
+        least = NEGLIGIBLE if self.board.temperature else _SLIP * start.chances.max(axis=1, keepdims=True)
+        if (yield from self._follow_paths(component, start.chances > least, newton_only=True)):
+            corrected = component.snapshot()
+            if np.abs(corrected.chances - start.chances).max() < _NEAR:
+                return
+        component.restore(start)
+        found = yield from self._solve(component, NEARBY)
+        if corrected and (not found or corrected.distance(start) < component.snapshot().distance(start)):
+            component.restore(corrected)
+
+    def _follow_paths(
+        self, component: Component, doubts: Doubts, near: bool = True, newton_only: bool = False
+    ) -> Steps[bool]:
+        """Solve the subgame of the actions in doubt, and add to them, until no other action is better."""
+        board, slots, allowed = self.board, component.slots, component.allowed
+        allowed[slots], chances = doubts, board.chances[slots] * doubts
+        board.chances[slots] = chances / chances.sum(axis=1, keepdims=True)
+        component.evaluate()
+        while True:
+            if allowed[slots].sum() > len(slots):
+                if _excess(component):
+                    return False
+                work, thin = step_work(component)
+                if work > MAX_STEP_WORK * (1 if newton_only else 5):  # room for the actions that are added
+                    return False
+                subgame = Subgame(component, thin, max(work / _ITERATION_WORK, 1))
+                solution = correct(subgame) if near else None
+                yield subgame.cost
+                if solution is None and not newton_only:
+                    solution = yield from cool(subgame, self.rng, near)
+                if solution is None:
+                    return False
+                subgame.play(solution)
+                component.evaluate()
+            if not allow_better(board, component.states, allowed):
+                return True
+
+    def _check_limits(self) -> None:
+        for states, cyclic in self.components:
+            if cyclic and (excess := _excess(component := self.components.of(states))):
+                raise self._refusal(component, excess)
+
+    def _refusal(self, component: Component, excess: str) -> GameError:
+        return GameError(
+            f"{self.game.name} is too large to solve as a general-sum game. Best replies do not settle quickly, and "
+            f"its {len(component.states):,} states that lead to each other make {excess}. nash_gap can still measure "
+            "any policy in it."
         )
-    yield Attempt(uniform_policy(game), False)
-    rng, legal = np.random.default_rng(0), np.hstack(game.legal)
-    tilts = (rng.uniform(-1, 1, legal.shape) * legal for _ in itertools.count())
-    for tries, size in enumerate(_TILTS):
-        hot = Setting(0.0, size * next(tilts), 1.0)
-        system = LogitSystem(problem, hot, Setting(1.0, np.zeros(legal.shape), problem.temperature))
-        yield from _cool(system, tilts, _SIDE_STEPS * 2**tries)
 
 
-def affordable_iterations(game: StochasticGame) -> int:
-    """How many iterations take a few minutes."""
-    return int(_TOTAL_WORK / _work(game))
-
-
-def _work(game: StochasticGame) -> float:
-    """The operations in one Newton step, each part weighted by its cost against a dense factorisation."""
-    states, players, actions = game.num_states, game.num_players, sum(game.action_counts)
-    factorising = (players * states) ** 3 + 8 * states * (actions + players) ** 3
-    return float(
-        factorising + 100 * (actions * states**2 + players * (players * game.num_cells + game.transitions.nnz))
-    )
-
-
-def _cool(system: LogitSystem, tilts: Iterator[Floats], side_steps: int) -> Attempts:
-    """One attempt per step, until the path ends or is lost."""
-    problem = system.problem
-    coldest = np.log(max(problem.tolerance / 100, ROUNDING / 10))
-    checkpoint = np.log(max(_COOL, problem.temperature / 2))
-    start = settle(system, system.uniform(), system.hottest, 1e-6, patience=20)
-    if not start:
-        return
-    sense = -np.sign(start.newton.tangent[-1])
-    while start:
-        last = start
-        for station in follow(system, start, sense):
-            last = min(last, station, key=lambda each: each.log_heat)
-            yield Attempt(station.newton.policy, False)
-            if last.log_heat <= max(checkpoint, coldest):
-                checkpoint = last.log_heat - _CHECKPOINTS
-                if end := settle(system, last.point, min(coldest, last.log_heat), problem.tolerance):
-                    yield Attempt(end.newton.policy, True)
-            if last.log_heat <= coldest or sense * station.newton.tangent[-1] > 0:
-                break
-        start = None
-        for retry in range(_LEAPS if last.log_heat > coldest else 0):
-            landing = last.log_heat - _LEAP * 2**retry
-            if start := (yield from _leap(system, last, landing, retry * next(tilts), sense, side_steps)):
-                break
-    yield Attempt(last.newton.policy, True)
-
-
-def _leap(
-    system: LogitSystem, fold: Station, landing: float, tilt: Floats, sense: float, steps: int
-) -> Generator[Attempt, None, Station | None]:
-    """Reach a solution a little colder than the fold, along a path whose hot end is tilted to play as at the fold."""
-    temperature = system.setting(fold.log_heat).temperature
-    hot = Setting(0.0, temperature * (fold.newton.scores + tilt), temperature)
-    side = LogitSystem(system.problem, hot, system.setting(landing))
-    if not (start := settle(side, fold.point, side.hottest, 1e-6)):
-        return None
-    checkpoint = np.log(_COOL)
-    for station in itertools.islice(follow(side, start, sense), steps):
-        yield Attempt(fold.newton.policy, False)
-        if station.log_heat <= checkpoint:
-            checkpoint = station.log_heat - _CHECKPOINTS
-            end = settle(system, station.point, landing, 1e-3 * min(temperature, 0.01))
-            if end and sense * end.newton.tangent[-1] < 0:
-                return end
+def _excess(component: Component) -> str | None:
+    """In words, which limit a component is past."""
+    states = len(component.states)
+    if states > MAX_STATES:
+        return f"more than the limit of {MAX_STATES:,}"
+    if states**3 > MAX_BULK and (bulk := states * component.width**2) > MAX_BULK:
+        return f"a bulk (states x width x width) of {bulk:.2g}; the limit is {MAX_BULK:.2g}"
     return None

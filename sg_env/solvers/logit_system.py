@@ -1,10 +1,10 @@
-"""The equations of a path of smoothed equilibria of a general-sum game, and their linearisation.
+"""The equations of a path of smoothed equilibria of a subgame, and their linearisation.
 
 Each player responds smoothly, at some temperature, to weight * its advantages + a tilt. The path mixes two such
 settings: at heat 1 the weight is 0, so there is one solution, and at heat 0 the setting is the one sought. Values are
-always those of the play, regularised at the problem's own temperature.
+always those of the play, regularised at the subgame's own temperature.
 
-A point is one vector: each state's unknowns (see stage_games), the values [n, S], and log(heat / (1 - heat)).
+A point is one vector: each state's unknowns (see stage_games), the subgame's values, and log(heat / (1 - heat)).
 """
 
 import math
@@ -13,19 +13,19 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sg_core.arrays import Floats, Policy
-from sg_core.chains import mix
+from sg_core.arrays import Floats, Ints
 from sg_core.regularisers import ENTROPY
 from sg_env.policies import joint_chances
-from sg_env.solvers.problem import Problem
-from sg_env.solvers.stage_games import Actions, Linearisation
+from sg_env.solvers.stage_games import Linearisation
+from sg_env.solvers.subgame import Subgame
 
 _HEAT_WEIGHT = 0.1  # a change of log heat by 1 is as long as this change of one probability
+_ROUNDING = 1e-15  # of the values' changes: so much of a residual hardly counts
 
 
 class Setting(NamedTuple):
     weight: float
-    tilt: Floats  # [S, M], 0 for an illegal action
+    tilt: Floats  # [T, M], 0 for an illegal action
     temperature: float
 
     def combined(self, share: float, other: "Setting", others_share: float) -> "Setting":
@@ -39,7 +39,7 @@ class Setting(NamedTuple):
 class Newton(NamedTuple):
     """The linearised system at a point. Its solutions are point + step + any multiple of the tangent."""
 
-    policy: Policy
+    chances: Floats
     scores: Floats
     error: float  # the largest residual
     step: Floats  # leaves the heat as it is
@@ -47,20 +47,17 @@ class Newton(NamedTuple):
 
 
 class LogitSystem:
-    def __init__(self, problem: Problem, hot: Setting, cold: Setting) -> None:
-        game = self._game = problem.game
-        self.problem, self._hot, self._cold = problem, hot, cold
-        self._actions, self._legal = Actions(game.action_counts), np.hstack(game.legal)
-        self._rewards = [problem.rewards(player) for player in range(game.num_players)]
-        self._local = game.num_states * (self._actions.size + game.num_players)
-        largest = (1 + np.abs(self._rewards).max()) / (1 - game.discount)
-        self.hottest = np.log(10 * largest * cold.weight / hot.temperature)  # no advantage matters from here on
+    def __init__(self, game: Subgame, hot: Setting, cold: Setting) -> None:
+        self.game, self._hot, self._cold = game, hot, cold
+        self._local = len(game.legal) * (game.actions.size + len(game.advantages))
+        self._copies = np.nonzero(game.twins != np.arange(game.twins.shape[1]))
+        largest = 1 + np.abs(game.advantages).max()
+        self.hottest = np.log(1000 * largest * cold.weight / hot.temperature)  # no advantage matters from here on
 
-    def uniform(self) -> Floats:
-        """The hottest point, with uniform play and values of 0."""
-        game, temperatures = self._game, np.full(self._game.num_states, self._hot.temperature)
-        unknowns = self._actions.uniform(self._legal, temperatures, self.problem.regulariser)
-        return np.concatenate([unknowns.ravel(), np.zeros(game.num_players * game.num_states), [self.hottest]])
+    def point(self, blends: Floats, log_heat: float) -> Floats:
+        """The point with these blends [T, M], levels of 0 and the values unchanged."""
+        unknowns = np.hstack([blends * self.game.legal, np.zeros(self.game.leads.shape)])
+        return np.concatenate([unknowns.ravel(), np.zeros(self.game.reach.shape[1]), [log_heat]])
 
     def setting(self, log_heat: float) -> Setting:
         heat, cold = _shares(log_heat)
@@ -68,23 +65,24 @@ class LogitSystem:
 
     def metric(self, point: Floats) -> Floats:
         """Each coordinate's weight in a squared length. Levels and values follow from the rest, and have none."""
-        weights, blends = np.zeros_like(point), np.s_[:, : self._actions.size]
+        weights, blends = np.zeros_like(point), np.s_[:, : self.game.actions.size]
         self._unknowns(weights)[blends] = 1 / (1 + self._unknowns(point)[blends] ** 2)
         weights[-1] = _HEAT_WEIGHT**2
         return weights
 
     def newton(self, point: Floats) -> Newton:
-        actions, target, setting = self._actions, self.problem.temperature, self.setting(point[-1])
-        size, owners, weight = actions.size, actions.owners, setting.weight
+        game, setting = self.game, self.setting(point[-1])
+        size, owners, weight, target = game.actions.size, game.actions.owners, setting.weight, game.temperature
         at = self._stage_games(point, setting)
         at.residuals[:, :size] += setting.tilt
 
         # Each value's equation: the mean advantage, plus the regulariser, is 0.
         own_chances, advantages = owners * at.chances[:, None, :], at.payoffs / weight
-        bonus = -target * (1 if self.problem.regulariser == ENTROPY else 2) * at.scores
-        surplus = (at.chances * (advantages + bonus)) @ owners.T
-        marginal = advantages - target * (at.scores + 1)
-        surplus_by_chances = own_chances @ at.pairs / weight + owners * marginal[:, None, :]
+        paid = target * (owners + game.coupling * (1 - owners))  # [n, M]: to each player, for each action's entropy
+        entropies = -(1 if game.regulariser == ENTROPY else 2) * at.chances * at.scores
+        surplus = (at.chances * advantages) @ owners.T + entropies @ paid.T
+        surplus_by_chances = own_chances @ at.pairs / weight + owners * advantages[:, None, :]
+        surplus_by_chances -= paid * (at.scores + 1)[:, None, :]
 
         rate = math.prod(_shares(point[-1]))
         by_heat = self._hot.combined(rate, self._cold, -rate)
@@ -94,59 +92,88 @@ class LogitSystem:
         local_by_heat = np.hstack([choices_by_heat, chances_by_heat @ owners.T])
         surplus_by_heat = np.einsum("sib,sb->si", surplus_by_chances, chances_by_heat)
 
-        # Eliminating each state's own unknowns leaves a dense system in the values alone. Of the two right-hand
-        # sides, the first gives the step and the second the tangent.
-        inverses, by_values = np.linalg.inv(at.jacobians), self._advantages_by_values(at.chances)
+        # Eliminating each state's own unknowns leaves a system in the values alone. Of the two right-hand sides, the
+        # first gives the step and the second the tangent.
+        inverses, sign = self._invert(at.jacobians)
         local = np.stack([at.residuals, local_by_heat], axis=-1)
         passed = (surplus_by_chances * at.slopes[:, None, :]) @ inverses[:, :size]
-        right = passed @ local - np.stack([surplus, surplus_by_heat], axis=-1)
-        values, sign = self._solve_values(own_chances - weight * passed[:, :, :size], by_values, right)
-        for player, own in enumerate(actions.slices):
-            local[:, own] += weight * by_values[player] @ values[player]
-        step, tangent = np.concatenate([-(inverses @ local).reshape(-1, 2), values.reshape(-1, 2), [[0, 1]]]).T
-        sign *= np.linalg.slogdet(at.jacobians).sign.prod()
+        right = (passed @ local - np.stack([surplus, surplus_by_heat], axis=-1))[game.leads]
+        others = self._others(at.chances)
+        values, values_sign = _solve(self._by_values(own_chances - weight * passed[:, :, :size], others), right)
+        changes = (game.effects @ (game.reach @ values)).reshape(*game.advantages.shape, 2)
+        for own, chances, change in zip(game.actions.slices, others, changes, strict=True):
+            by_action = change.reshape(len(change), chances.shape[1], -1, chances.shape[2], 2)
+            local[:, own] += weight * np.einsum("sbc,sback->sak", chances, by_action) * game.legal[:, own, None]
+        step, tangent = np.concatenate([-(inverses @ local).reshape(-1, 2), values, [[0, 1]]]).T
         error = max(np.abs(at.residuals).max(), np.abs(surplus).max())
-        return Newton(actions.policy(at.chances), at.scores, error, step, sign * tangent)
+        error = max(error - _ROUNDING * np.abs(point[self._local : -1]).max(), error * 1e-6)
+        return Newton(at.chances, at.scores, error, step, sign * values_sign * tangent)
 
     def _unknowns(self, point: Floats) -> Floats:
-        return point[: self._local].reshape(self._game.num_states, -1)
+        return point[: self._local].reshape(len(self.game.legal), -1)
 
     def _stage_games(self, point: Floats, setting: Setting) -> Linearisation:
-        game, problem = self._game, self.problem
-        values = point[self._local : -1].reshape(game.num_players, game.num_states)
-        stage = np.stack([problem.stage_payoffs(*own) for own in zip(self._rewards, values, strict=True)])
-        advantages = stage.reshape(*values.shape, -1) - values[:, :, None]
-        advantages *= setting.weight * game.legal_cells.reshape(game.num_states, -1)
-        temperatures = np.full(game.num_states, setting.temperature)
-        unknowns = self._unknowns(point)
-        return self._actions.linearise(advantages, self._legal, unknowns, temperatures, problem.regulariser)
+        game = self.game
+        changes = (game.effects @ (game.reach @ point[self._local : -1])).reshape(game.advantages.shape)
+        advantages = (game.advantages + changes) * (setting.weight * game.legal_cells)
+        unknowns = np.take_along_axis(self._unknowns(point), game.twins, axis=1)
+        temperatures = np.full(len(unknowns), setting.temperature)
+        return game.actions.linearise(advantages, game.legal, unknowns, temperatures, game.regulariser)
 
-    def _advantages_by_values(self, chances: Floats) -> list[Floats]:
-        """For each player, [S, Ai, S]: the derivatives of its actions' advantages by its own values."""
-        game, states = self._game, self._game.num_states
-        tables, derivatives = [chances[:, own] for own in self._actions.slices], []
-        for player, legal in enumerate(game.legal):
-            before, after = joint_chances(tables[:player], states), joint_chances(tables[player + 1 :], states)
-            weights = before[:, :, None] * after[:, None, :]
-            starts, successors, mixed = mix(game.rows, weights, legal.shape[1])
-            rows = game.discount * mixed, successors.view(np.int32), starts.view(np.int32)
-            dense = sparse.csr_array(rows, shape=(legal.size, states)).toarray().reshape(*legal.shape, states)
-            dense[np.arange(states), :, np.arange(states)] -= legal * weights.sum(axis=(1, 2))[:, None]
-            derivatives.append(dense)
-        return derivatives
+    def _invert(self, jacobians: Floats) -> tuple[Floats, float]:
+        """Each state's inverse, and the sign of all the determinants. A twin's equation says that it is the same."""
+        states, rows = self._copies
+        jacobians[states, rows] = 0.0
+        jacobians[states, rows, rows], jacobians[states, rows, self.game.twins[states, rows]] = 1.0, -1.0
+        inverses = np.linalg.inv(jacobians).astype(float, copy=False)
+        inverses[states, :, rows] = 0.0
+        return inverses, np.linalg.slogdet(jacobians).sign.prod()
 
-    def _solve_values(self, weights: Floats, by_values: list[Floats], right: Floats) -> tuple[Floats, float]:
-        """The changes [n, S, 2] of the values, and the sign of their system's determinant."""
-        from scipy.linalg.lapack import dgesv
+    def _others(self, chances: Floats) -> list[Floats]:
+        """For each player, the chances [T, joint actions of the earlier players, of the later ones]."""
+        tables, states = [chances[:, own] for own in self.game.actions.slices], len(chances)
+        return [
+            joint_chances(tables[:player], states)[:, :, None] * joint_chances(tables[player + 1 :], states)[:, None, :]
+            for player in range(len(tables))
+        ]
 
-        states, players, _ = right.shape
-        matrix = np.empty((players, states, players, states))
-        for player, own in enumerate(self._actions.slices):
-            matrix[:, :, player] = (weights[:, :, own] @ by_values[player]).swapaxes(0, 1)
-        count = players * states
-        factors, swaps, values, _ = dgesv(matrix.reshape(count, count), right.swapaxes(0, 1).reshape(count, 2))
-        sign = np.sign(factors.diagonal()).prod() * (-1) ** np.count_nonzero(swaps != np.arange(count))
-        return values.reshape(players, states, 2), sign
+    def _by_values(self, weights: Floats, others: list[Floats]) -> Floats | sparse.csr_array:
+        """The derivatives by the values of each slot's sum of the actions' advantages, with weights [T, n, M]."""
+        game, (states, players) = self.game, np.nonzero(self.game.leads)
+        weights = weights[states, players] * game.legal[states]
+        by_cell = np.hstack(
+            [
+                (chances[states, :, None, :] * weights[:, None, own, None]).reshape(len(states), -1)
+                for own, chances in zip(game.actions.slices, others, strict=True)
+            ]
+        )
+        cells = np.arange(game.advantages.size, dtype=np.int32).reshape(game.advantages.shape).swapaxes(0, 1)[states]
+        starts = np.arange(len(states) + 1, dtype=np.int32) * by_cell.shape[1]
+        mixing = sparse.csr_array((by_cell.ravel(), cells.ravel(), starts), (len(states), game.advantages.size))
+        return mixing @ game.effects @ game.reach
+
+
+def _solve(matrix: Floats | sparse.csr_array, right: Floats) -> tuple[Floats, float]:
+    """The solution, and the sign of the determinant."""
+    from scipy.linalg.lapack import dgesv
+    from scipy.sparse.linalg import splu
+
+    if isinstance(matrix, np.ndarray):
+        factors, swaps, solution, _ = dgesv(matrix, right)
+        return solution, np.sign(factors.diagonal()).prod() * (-1) ** np.count_nonzero(swaps != np.arange(len(swaps)))
+    try:
+        lu = splu(matrix.tocsc(), permc_spec="MMD_AT_PLUS_A", diag_pivot_thresh=0.01)
+    except RuntimeError as error:
+        raise np.linalg.LinAlgError from error
+    return lu.solve(right), np.sign(lu.U.diagonal()).prod() * _parity(lu.perm_r[lu.perm_c])
+
+
+def _parity(permutation: Ints) -> int:
+    from scipy.sparse.csgraph import connected_components
+
+    size = len(permutation)
+    cycles, _ = connected_components(sparse.csr_array((np.ones(size), permutation, np.arange(size + 1))))
+    return (-1) ** (size - cycles)
 
 
 def _shares(log_heat: float) -> tuple[float, float]:

@@ -40,3 +40,28 @@ def test_failures_are_one_line_and_print_no_policy(capsys, arguments, status):
     assert main(["solve", *arguments]) == status
     out, err = capsys.readouterr()
     assert (out, err.count("\n")) == ("", 1)
+
+
+def test_a_symmetric_equilibrium_is_followed_from_a_saved_one(capsys, tmp_path):
+    path = str(tmp_path / "policy.npz")
+    assert main(["solve", "patent-race:stages=4", "--symmetric", "--out", path]) == 0
+    capsys.readouterr()
+    assert main(["solve", "patent-race:stages=4,prize=101", "--symmetric", "--start", path, "--json"]) == 0
+    first, second = json.loads(capsys.readouterr().out)["value_from_start"]
+    assert first == pytest.approx(second) and first > 0
+    assert main(["solve", "nosde", "--symmetric"]) == 2
+    assert "not symmetric" in capsys.readouterr().err
+
+
+def test_values_at_discount_1_are_plain_sums(capsys):
+    assert main(["solve", "prisoners-dilemma:horizon=10,discount=1", "--json"]) == 0
+    facts = json.loads(capsys.readouterr().out)
+    assert facts["value_from_start"] == facts["discounted_value_from_start"] == [10, 10]
+
+
+def test_equilibria_are_listed_and_saved(capsys, tmp_path):
+    assert main(["equilibria", "stag-hunt", "--out", str(tmp_path / "all")]) == 0
+    assert "Equilibrium 3 of 3" in capsys.readouterr().out
+    assert np.array(sg_agents.load_policy(tmp_path / "all" / "equilibrium-1.npz")).tolist() == [[[1, 0]]] * 2
+    assert main(["equilibria", "stag-hunt", "--json"]) == 0
+    assert [each["value_from_start"][0] for each in json.loads(capsys.readouterr().out)] == pytest.approx([4, 3, 3])

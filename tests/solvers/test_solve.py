@@ -115,7 +115,7 @@ def test_games_full_of_ties_are_solved(kind, temperature, size):
 
 def test_hard_games_take_few_iterations():
     assert solve("soccer:discount=0.999").iterations < 100  # plain Newton steps cycle
-    assert solve("garnet:states=100,kind=general,seed=2").iterations < 800  # tracing every fold takes 1,700
+    assert solve("garnet:states=100,kind=general,seed=2").iterations < 800
 
 
 def test_value_crosses_a_long_corridor():
@@ -143,14 +143,24 @@ def test_a_tolerance_below_rounding_ends_soon(kind):
     assert caught.value.best.gap < 1e-12
 
 
-def test_a_huge_general_sum_game_is_refused():
-    with pytest.raises(sg_env.GameError, match=r"too large.*5,000 states"):
-        solve("garnet:states=5000,kind=general")
-
-
 @pytest.mark.parametrize(
-    "options", [{"temperature": -1}, {"regulariser": "renyi"}, {"tolerance": 0}, {"max_iterations": 0}]
+    "options",
+    [
+        {"temperature": -1},
+        {"regulariser": "renyi"},
+        {"tolerance": 0},
+        {"max_iterations": 0},
+        {"coupling": 2},
+        {"symmetric": "yes"},
+    ],
 )
 def test_bad_options_are_named(options):
     with pytest.raises(InputError, match=next(iter(options))):
         solve("rps", **options)
+
+
+def test_a_solution_is_labelled():
+    solution = solve(load("stag-hunt").replace(player_labels=["<b>one</b>", "two"]))
+    assert repr(solution) == "<Solution of stag-hunt: worth (3, 3) from the start, gap 0>"
+    assert solution.to_frame().to_numpy()[1].tolist() == ["0", "<b>one</b>", "hare", 1, pytest.approx(3)]
+    assert "&lt;b&gt;one" in solution._repr_html_() and "<b>one" not in solution._repr_html_()
