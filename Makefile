@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-frameworks bench
+.PHONY: run test test-bounds test-frameworks bench
 
 run: .venv/installed
 	$(BIN)/python scripts/train.py $(ARGS)
@@ -13,11 +13,15 @@ test: .venv/test-installed
 	$(BIN)/lint-imports
 	$(BIN)/pytest -q -n 2
 
+# Kernels index without checks, so this is where an access out of bounds shows.
+test-bounds: .venv/test-installed
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 tests/agents tests/envs
+
 # RLlib walks sets of agent names, so its runs repeat only under a fixed hash seed.
 test-frameworks: .venv-frameworks/installed
 	PYTHONHASHSEED=0 .venv-frameworks/bin/pytest -q tests/envs tests/frameworks
 
-bench: .venv/installed .venv-peers/installed .venv-sgamesolver/installed
+bench: .venv/openspiel-installed .venv-peers/installed .venv-sgamesolver/installed
 	$(BIN)/python scripts/benchmark/ratios.py
 
 .venv/installed: pyproject.toml
@@ -29,9 +33,13 @@ bench: .venv/installed .venv-peers/installed .venv-sgamesolver/installed
 	$(BIN)/pip install --quiet --editable '.[test]'
 	touch $@
 
+.venv/openspiel-installed: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[openspiel]'
+	touch $@
+
 .venv-peers/installed:
 	$(PYTHON) -m venv .venv-peers
-	.venv-peers/bin/pip install --quiet jax open_spiel quantecon
+	.venv-peers/bin/pip install --quiet cvxpy jax open_spiel quantecon
 	touch $@
 
 # sgamesolver needs NumPy 1, and its compiled methods are built against the NumPy that is installed.
@@ -44,5 +52,6 @@ bench: .venv/installed .venv-peers/installed .venv-sgamesolver/installed
 .venv-frameworks/installed: pyproject.toml tests/frameworks/constraints.txt
 	$(PYTHON) -m venv .venv-frameworks
 	.venv-frameworks/bin/pip install --quiet --constraint tests/frameworks/constraints.txt torch
-	.venv-frameworks/bin/pip install --quiet --constraint tests/frameworks/constraints.txt --editable '.[frameworks]' hypothesis pytest
+	.venv-frameworks/bin/pip install --quiet --constraint tests/frameworks/constraints.txt --editable '.[frameworks,openspiel]' \
+		cvxpy hypothesis pygame-ce pytest quantecon
 	touch $@

@@ -1,3 +1,3 @@
 """What games and learners both need, so that learners can use it without importing any game. Not a public API."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -71,7 +71,7 @@ def from_name(name: str, discount: float | None = None, max_states: int = 1_000_
     try:
         import pyspiel
     except ImportError as error:
-        raise GameError(f"{PREFIX}{name} needs OpenSpiel: pip install 'sgplay[openspiel]'.") from error
+        raise GameError(f"{PREFIX}{name} needs OpenSpiel: pip install open_spiel.") from error
     if (short := name.partition("(")[0]) not in pyspiel.registered_names():
         kinds = [kind for kind in pyspiel.registered_games() if kind.information.name != "IMPERFECT_INFORMATION"]
         raise GameError(unknown("OpenSpiel game", short, sorted(kind.short_name for kind in kinds)))

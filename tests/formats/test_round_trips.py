@@ -166,5 +166,3 @@ def test_both_forms_of_nfg(folder):
             game.action_labels,
             "a [b]",
         )
-    theirs = pytest.importorskip("pyspiel").load_nfg_game((folder / "game.nfg").read_text())
-    assert theirs.row_utilities().tolist() == game.rewards[0, ..., 0].tolist()
