@@ -1,15 +1,27 @@
-"""`sg_env.solve`, certificate included, against Shapley iteration on QuantEcon and against sgamesolver."""
+"""`sg_env.solve`, certificate included, against Shapley iteration on QuantEcon, sgamesolver and damped best replies."""
 
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from harness import Row, report, run_peer, seconds
+from harness import Row, print_table, report, run_peer, seconds
+from peers import best_replies
 
 import sg_env
 
 ZERO_SUM = ("soccer:discount=0.99", "garnet:states=1000,actions=4,discount=0.99")
+SMALL = ("pricing", "fish-war", "quality-ladder")  # on which best replies converge
+LARGE = (
+    "patent-race:stages=30,efforts=11,prize=300",
+    "patent-race:stages=100,efforts=11,prize=1000,discount=0.99",
+    "grid-game:size=5",
+    "quality-ladder:levels=30,efforts=11",
+    "quality-ladder:levels=70,efforts=11,rung=0.3",
+    "quality-ladder:levels=10,players=3",
+    "prisoners-dilemma:memory=1,horizon=500",
+)
 SEEDS = range(3)
 PATIENCE = 120  # seconds for each of sgamesolver's methods
 
@@ -17,7 +29,7 @@ PATIENCE = 120  # seconds for each of sgamesolver's methods
 def measure() -> list[Row]:
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder) / "game.npz"
-        rows = [_zero_sum(name, path) for name in ZERO_SUM]
+        rows = [_zero_sum(name, path) for name in ZERO_SUM] + [_structured(name) for name in SMALL]
         return [*rows, *(_general_sum(50, seed, path) for seed in SEEDS), _general_sum(100, 0, path)]
 
 
@@ -39,5 +51,23 @@ def _general_sum(states: int, seed: int, path: Path) -> Row:
     return Row(f"`solve`, random_game({states}, 2, 4, seed={seed})", peer, ours, theirs or PATIENCE, "s", 10)
 
 
+def _structured(name: str) -> Row:
+    game = sg_env.load(name)
+    assert best_replies.converges(game)
+    ours, theirs = (seconds(partial(method, game), repeats=21) for method in (sg_env.solve, best_replies.converges))
+    return Row(f"`solve`, {name}", "Damped best replies in NumPy", ours, theirs, "s", 2)
+
+
+def _large(name: str) -> list[str]:
+    game, peer = sg_env.load(name), "two players only"
+    if game.num_players == 2:
+        started = time.process_time()
+        ending = "" if best_replies.converges(game) else ", with no answer"
+        peer = f"{time.process_time() - started:.3g} s{ending}"
+    return [f"`{name}`", f"{game.num_states:,}", f"{seconds(partial(sg_env.solve, game), repeats=3):.2g} s", peer]
+
+
 if __name__ == "__main__":
     report(measure)
+    print()
+    print_table(["Game", "States", "`solve`", "Damped best replies"], map(_large, LARGE))

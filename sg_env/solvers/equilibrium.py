@@ -30,9 +30,9 @@ _METHODS = {"zero-sum": zero_sum.attempts, "team": team.attempts}
 class Solution:
     """A stationary equilibrium. Values and the gap are normalised, and regularised if there was a temperature."""
 
-    policy: Policy = field(repr=False)  # one [S, Ai] table per player
-    values: Floats = field(repr=False)  # [n, S]
-    gap: float  # the most that any player gains, in any state, by an exact best response
+    policy: Policy = field(repr=False)  #: one [S, Ai] table per player
+    values: Floats = field(repr=False)  #: [n, S]
+    gap: float  #: the most that any player gains, in any state, by an exact best response
     iterations: int
     game: StochasticGame = field(repr=False)
 
