@@ -1,8 +1,8 @@
-"""Littman's (1994) soccer tournament, with mfp added: the share of games won against random play and a best response.
+"""Littman's (1994) soccer tournament, with mfp added: the share of games that each learner wins.
 
-Each learner trains for a million steps, against a random player or a second learner of its kind, and is then frozen.
-A goal ends a game. In a test of 100,000 steps, each step also has a chance of 0.1 of ending it in a draw, which is not
-counted. Where Littman trained a Q-learner to challenge each champion, the best response here is exact.
+Each trains for a million steps, against a random player or a second learner of its kind, and is then frozen. It meets
+a random player, a challenger that a Q-learner trains against it for as long, and the exact best response. A goal ends a
+game. In a test of 100,000 steps, each step also has a chance of 0.1 of ending it in a draw, which is not counted.
 """
 
 from typing import Any
@@ -31,14 +31,16 @@ def match(game: sg_env.StochasticGame, champion: Any, rival: Any, seed: int) -> 
 
 def main(steps: int = 10**6, seed: int = 0) -> None:
     game = sg_env.load("soccer:restart=false")
-    print("| Learner | Trained against | Won against random | Games | Won against a best response | Games |")
-    print("|---" * 6 + "|")
+    print("| Learner | Trained against | Against random | Against a challenger | Against the best response |")
+    print("|---" * 5 + "|")
     for name, learner in LEARNERS.items():
         for partner, spec in {"random": "random", "itself": learner}.items():
             run = sg_agents.train(game, [learner, spec], steps, seed)
-            challenger = sg_agents.spec("fixed", policy=sg_env.best_response(game, run.policy, 1))
-            scores = [match(game, run.agents[0].frozen(), rival, seed) for rival in ("random", challenger)]
-            cells = [f"{won / max(won + lost, 1):.1%} | {won + lost:,}" for won, lost in scores]
+            champion = run.agents[0].frozen()
+            challenger = sg_agents.train(game, [champion, LEARNERS["q"]], steps, seed).agents[1].frozen()
+            best = sg_agents.spec("fixed", policy=sg_env.best_response(game, run.policy, 1))
+            scores = [match(game, champion, rival, seed) for rival in ("random", challenger, best)]
+            cells = [f"{won / max(won + lost, 1):.1%} of {won + lost:,}" for won, lost in scores]
             print("|", " | ".join([f"`{name}`", partner, *cells]), "|")
 
 

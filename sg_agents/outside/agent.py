@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from sg_agents.agent import AgentError, Seat
+from sg_agents.learners import LEARNERS
 from sg_agents.learners.fixed import freeze
-from sg_agents.learners.learner import Learner
 from sg_agents.outside.actions import Actions
 from sg_agents.outside.keys import mask_in
 from sg_agents.outside.states import States
@@ -36,7 +36,7 @@ class OutsideAgent:
         self._own = list(actions.values())[seat.index]
         players = ((index, name, each) for index, (name, each) in enumerate(actions.items()))
         self._others = [] if turns else [player for player in players if player[0] != seat.index]
-        self._built_in = isinstance(agent, Learner)
+        self._built_in = type(agent) in LEARNERS.values()
         self._acted: tuple[Any, int] = None, -1  # the last observation acted on, and its state
         self._coming = -1  # the state to which the last step led
         self._policy: Floats | None = None
