@@ -14,6 +14,7 @@ _MAX_BYTES = 2**30
 
 
 def save_policy(policy: PolicyLike, path: str | os.PathLike[str]) -> None:
+    """Write a policy, one [S, Ai] table per player, to an .npz file, atomically."""
     tables = {f"player_{player}": np.asarray(table, float) for player, table in enumerate(policy)}
     write_archive(Path(path).expanduser(), _KIND, _VERSION, tables)
 

@@ -53,6 +53,7 @@ class AECGameEnv(parallel_to_aec_wrapper):
 
     @property
     def max_cycles(self) -> int | None:
+        """The steps after which an episode is truncated, or None. It can be assigned."""
         return self.env.max_cycles
 
     @max_cycles.setter
@@ -71,6 +72,7 @@ class AECGameEnv(parallel_to_aec_wrapper):
         return self.env.action_masks()[self.agent_selection]
 
     def render(self, *_: object) -> Any:
+        """Draw the state and the last step in `render_mode`."""
         return self.env.render()
 
 

@@ -78,6 +78,7 @@ class GameEnv:
 
     @property
     def max_cycles(self) -> int | None:
+        """The steps after which an episode is truncated, or None. It can be assigned."""
         return None if self._limit == _NEVER else self._limit
 
     @max_cycles.setter

@@ -101,6 +101,7 @@ class ParallelGameEnv(GameEnv, ParallelEnv):
 
     @property
     def state_index(self) -> int:
+        """The number of the present state."""
         return self._state
 
     @cached_property

@@ -68,6 +68,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
 
     @property
     def max_cycles(self) -> int | None:
+        """The steps after which an episode is truncated, or None. It can be assigned."""
         return self._env.max_cycles
 
     @max_cycles.setter
@@ -85,6 +86,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         return self._observations[self._name], self._shown(infos[self._name])
 
     def step(self, action: Any) -> tuple[Any, float, bool, bool, dict[str, Any]]:
+        """Play the seat's action and the opponents'. If it is refused, nothing has changed."""
         env, own, names = self._env, self._name, self._env.possible_agents
         env.check_action(self.seat, action)  # before any opponent has drawn a number
         before, actions = self._observations, {own: action}
@@ -117,6 +119,7 @@ class SeatEnv(gymnasium.Env[Any, Any]):
         return self.__dict__ | {"_copied": True}
 
     def render(self, *_: object) -> Any:
+        """Draw the state and the last step in `render_mode`."""
         return self._env.render()
 
     def _shown(self, info: dict[str, Any]) -> dict[str, Any]:
