@@ -1,7 +1,7 @@
 """`check_agent`: the contract that every agent must keep, as a test that users can run on their own."""
 
-import operator
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ import numpy as np
 import sg_env
 from sg_agents.agent import Agent, AgentError
 from sg_agents.runner.for_env import for_env
+from sg_agents.runner.python_loop import PythonLoop
 from sg_agents.runner.readings import read_policy, read_values
 from sg_agents.specs import Spec, SpecLike, spec
 from sg_env.game import StochasticGame
@@ -63,24 +64,13 @@ def _play(
 ) -> tuple[list[dict[str, int]], list[Agent]]:
     env = sg_env.parallel_env(game, 0.5, 20, observation, hide_actions)
     agents, played = for_env(env, found), []
-    observations, _ = env.reset(seed=0)
+    loop = PythonLoop(env, agents, 0)
     for step in range(steps + 1):
         if ask or step == steps:
             for legal, (name, agent) in zip(game.legal, agents.items(), strict=True):
-                read_policy(agent, name, legal, step)
+                for method in filter(partial(hasattr, agent), ("policy", "current_policy")):
+                    read_policy(agent, name, legal, step, method=method)
                 read_values(agent, name, game.num_states)
-        actions = {name: agent.act(observations[name]) for name, agent in agents.items()}
-        for legal, (name, action) in zip(game.legal, actions.items(), strict=True):
-            allowed = legal[env.state_index].nonzero()[0].tolist()
-            if not hasattr(action, "__index__") or np.ndim(action) or operator.index(action) not in allowed:
-                raise AgentError(
-                    f"{found.name}, as {name}, returned the action {action!r} at step {step + 1}, where the legal "
-                    f"actions (see seat.legal) are {allowed}."
-                )
-        following, rewards, ended, _, infos = env.step(actions)
-        for name, agent in agents.items():
-            joint = infos[name].get("joint_action")
-            agent.observe(observations[name], actions[name], rewards[name], following[name], ended[name], joint)
-        observations = following if env.agents else env.reset()[0]
-        played.append(actions)
+        loop.play(1)
+        played.append(loop.actions)
     return played, list(agents.values())

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 import llvmlite.binding as llvm
 import numba
+import numpy as np
 from numba.core import caching, codegen, compiler, serialize, sigutils, types
 from numba.core.registry import CPUDispatcher
 
@@ -46,7 +47,7 @@ def rare(function: Function) -> Function:
 def dispatcher(function: Callable[..., Any], *, inline: bool, allocates: bool = True, checked: bool = False) -> Any:
     """A function that cannot allocate counts no references to its arguments, which would cost more than a step."""
     if DISABLED:
-        return function
+        return np.errstate(all="ignore")(function)  # whole numbers wrap round in silence, as in machine code
     options = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
     own = options | {"forceinline": inline, "boundscheck": checked}
     if not code_cache.covers(function):

@@ -50,7 +50,7 @@ def smooth_best_response(payoffs: Floats, temperature: float, regulariser: int) 
     best = -np.inf
     for action in range(len(payoffs)):
         best = max(best, payoffs[action])
-    sharpness = 1 / temperature
+    sharpness = 1 / temperature if temperature else np.inf
     for action in range(len(payoffs)):
         payoffs[action] = 0.0 if payoffs[action] == best else (payoffs[action] - best) * sharpness
     offset = _tsallis_offset(payoffs) if regulariser == TSALLIS else 0.0

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from sg_core.arrays import Floats
 from sg_core.errors import whole_number
-from sg_core.jit import hot, rare
+from sg_core.jit import DISABLED, hot, rare
 
 Stream: TypeAlias = NDArray[np.uint64]
 
@@ -31,10 +31,7 @@ def new_stream(source: np.random.SeedSequence | np.random.Generator) -> Stream:
     return np.random.default_rng(source).integers(2**64, size=1, dtype=np.uint64)
 
 
-@intrinsic
-def split(context: Any, word: Any, count: Any) -> Any:
-    """The high and low halves of a 128-bit product: for a random word, an index below `count` and a fraction."""
-
+def _emit_split(context: Any, word: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         wide, narrow = ir.IntType(128), ir.IntType(64)
         product = builder.mul(*(builder.zext(argument, wide) for argument in arguments))
@@ -42,6 +39,15 @@ def split(context: Any, word: Any, count: Any) -> Any:
         return context.make_tuple(builder, signature.return_type, [builder.trunc(half, narrow) for half in halves])
 
     return types.UniTuple(types.uint64, 2)(types.uint64, types.uint64), generate
+
+
+def _split(word: Any, count: Any) -> tuple[np.uint64, np.uint64]:
+    """The high and low halves of a 128-bit product: for a random word, an index below `count` and a fraction."""
+    high, low = divmod(int(word) * int(count), 2**64)
+    return np.uint64(high), np.uint64(low)
+
+
+split = _split if DISABLED else intrinsic(_emit_split)
 
 
 @hot

@@ -19,10 +19,12 @@ import numpy as np
 from sg_agents.agent import AgentError, Seat
 from sg_agents.learners.learner import Joint, compiled
 from sg_agents.learners.parts.beliefs import Beliefs
+from sg_agents.learners.parts.entropies import Entropies
 from sg_agents.learners.parts.estimates import Estimates
 from sg_agents.learners.parts.play import Play
 from sg_agents.learners.parts.smooth import SmoothLearner, largest_errors
 from sg_core.arrays import Floats
+from sg_core.blocks import padded
 from sg_core.chains import Rows
 from sg_core.classes import native
 from sg_core.discounting import value_unit
@@ -62,8 +64,7 @@ class MfpPaper(SmoothLearner):
         self.play, self.beliefs, self.estimates = Play(seat, rng), Beliefs(seat), Estimates(seat)
         self.confidence = real_number("confidence", confidence, error=AgentError) * (beliefs is not None)
         self.beliefs.start_from(seat, beliefs, self.confidence or 1.0)
-        self.others = np.zeros((seat.num_states, len(self.beliefs.others)))  # x's chance of the others' joint actions
-        self.state_values, self.mean_value = np.zeros(seat.num_states), 0.0  # u / (1 - discount)
+        self.state_values, self.mean_value = np.zeros(padded(seat.num_states)), 0.0  # u / (1 - discount)
         self.targets = np.zeros(seat.num_states)
         self.smoothing = np.zeros(seat.num_states)  # temperature * h(x)
         self.steps, self.learns_model = 0, True
@@ -73,14 +74,14 @@ class MfpPaper(SmoothLearner):
             beta = 2 / (1 - seat.discount) if seat.discount < 1 else 2 * seat.num_states
         self.beta = positive_number("beta", beta, AgentError)
         self.regulariser_number = regulariser_number(regulariser)
+        self.entropies = Entropies(self.beliefs.weights, self.regulariser_number)
         self.average_every_state()
 
     def act(self, state: int) -> int:
         """The line for the action."""
         self._payoffs(state, self.play.draft)
         smooth_best_response(self.play.draft, self.temperature, self.regulariser_number)
-        self.play.adopt(state, 0.0)
-        return self.play.draw(state)
+        return self.play.draw_draft()
 
     def observe(
         self, state: int, action: int, reward: float, next_state: int, terminated: bool, joint_action: Joint
@@ -88,7 +89,7 @@ class MfpPaper(SmoothLearner):
         self.update_values()
         self.update_beliefs(state, joint_action)
         cell = self.beliefs.locate(state, joint_action)
-        full = self.learns_model and self.estimates.record(state, cell, reward, next_state, terminated)
+        full = self.learns_model and self.estimates.record(cell, reward, next_state, terminated)
         self._average(state)
         return full
 
@@ -96,12 +97,12 @@ class MfpPaper(SmoothLearner):
         """The line for u."""
         self.steps += 1
         values, step, total = self.state_values, min(1.0, self.beta / self.steps), 0.0
-        for state in range(len(values)):
-            self.targets[state] = self.estimates.average_payoff(state, self.discount, values, self.mean_value)
-        for state in range(len(values)):
+        for state in range(len(self.targets)):
+            self.targets[state] = self.estimates.state_payoff(state, self.discount, values, self.mean_value)
+        for state in range(len(self.targets)):
             values[state] += step * (self.targets[state] + self.smoothing[state] - values[state])
             total += values[state]
-        self.mean_value = total / len(values)
+        self.mean_value = total / len(self.targets)
 
     def update_beliefs(self, state: int, joint: Joint) -> None:
         """The line for x. The first visit has step 1, which wipes out the start."""
@@ -110,13 +111,16 @@ class MfpPaper(SmoothLearner):
             for player in range(len(joint)):
                 for action in range(beliefs.action_counts[player]):
                     beliefs.weights[state, player, action] = 0.0
+                    self.entropies.update(state, player, action, 0.0)
         beliefs.add(state, joint, 1.0)
+        for player in range(len(joint)):
+            self.entropies.update(state, player, joint[player], beliefs.weights[state, player, joint[player]])
 
     def upkeep(self) -> None:
         self.estimates.make_room()
 
     def values(self) -> Floats:
-        return value_unit(self.discount) * self.state_values
+        return value_unit(self.discount) * self.state_values[: len(self.targets)]
 
     def current_policy(self) -> Floats:
         return smooth_best_responses(self._every_payoff(), self.temperature, self.regulariser_number)[0]
@@ -129,33 +133,25 @@ class MfpPaper(SmoothLearner):
 
     @native
     def average_every_state(self) -> None:
-        for state in range(len(self.state_values)):
+        for state in range(len(self.targets)):
             self._average(state)
 
     def _average(self, state: int) -> None:
         """Work out r^(x), P^(x) and h(x) in a state whose beliefs or estimates have changed."""
         beliefs, own = self.beliefs, self.play.draft
         beliefs.predict_others(state)
-        for other in range(len(beliefs.others)):
-            self.others[state, other] = beliefs.others[other]
         total = 0.0
         for action in range(len(own)):
             total += beliefs.weights[state, beliefs.own, action]
         for action in range(len(own)):
             own[action] = beliefs.weights[state, beliefs.own, action] / total
         self.estimates.average(state, own, beliefs.others)
-        self.smoothing[state] = self.temperature * beliefs.regularisation(
-            state, own, self.coupling, self.regulariser_number
-        )
+        self.smoothing[state] = self.temperature * self.entropies.h(state, total, self.coupling, beliefs.own)
 
     def _payoffs(self, state: int, payoffs: Floats) -> None:
         """Write f^ of each own action against x, over (1 - discount)."""
-        cell = np.uint64(state * self.estimates.width)
         for action in range(len(payoffs)):
-            payoff = 0.0
-            for chance in self.others[state]:
-                payoff += chance * self.estimates.payoff(cell, self.discount, self.state_values, self.mean_value)
-                cell += np.uint64(1)
+            payoff = self.estimates.action_payoff(state, action, self.discount, self.state_values, self.mean_value)
             payoffs[action] = payoff if self.play.legal[state, action] else -np.inf
 
     @native

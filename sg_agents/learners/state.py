@@ -76,7 +76,8 @@ def grow(agent: Any, num_states: int) -> None:
     for path, owner, name, value in _leaves(large):
         if isinstance(value, np.ndarray) and value.shape != first[path].shape:
             if value.flags.writeable:
-                value[tuple(map(slice, kept[path].shape))] = kept[path]
+                corner = tuple(map(slice, map(min, value.shape, kept[path].shape)))
+                value[corner] = kept[path][corner]
         elif not isinstance(value, _NUMBER) or value == first[path]:  # a number that differs follows the size
             _assign(owner, name, kept[path])
     for part in _parts(large):

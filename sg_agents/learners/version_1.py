@@ -12,6 +12,7 @@ from sg_agents.learners.friend_q import FriendQ
 from sg_agents.learners.jal import Jal
 from sg_agents.learners.mfp_paper import MfpPaper
 from sg_agents.learners.minimax_q import MinimaxQ
+from sg_agents.learners.parts.entropies import Entropies
 from sg_agents.learners.parts.qtable import TableLearner
 from sg_agents.learners.q import Q
 from sg_agents.learners.state import Arrays, arrays_of, restore
@@ -81,6 +82,8 @@ def _paper(learner: MfpPaper, old: Arrays) -> dict[str, Any]:
         rows = Rows(starts, edges["outcome"], edges["weight"] / counts[edges["cell"]])
         learner.estimates.replace(counts, cells["reward"] / np.maximum(counts, 1), rows)
     learner.beliefs.weights[:] = old["beliefs.weights"]
+    learner.entropies = Entropies(learner.beliefs.weights, learner.regulariser_number)
     learner.average_every_state()
     values = old["values"][:-1]
-    return play_of("", old) | {"state_values": values, "mean_value": values.mean(), "steps": int(old["steps"][0])}
+    learner.state_values[: len(values)] = values
+    return play_of("", old) | {"mean_value": values.mean(), "steps": int(old["steps"][0])}

@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from sg_agents.agent import name_of
 from sg_agents.learners.checks import refuse_action
 from sg_agents.learners.faces import keep_up
 from sg_agents.runner.dispatch import act_all, observe_all
 from sg_core.classes import compiled_class, is_compiled, machine_code
+from sg_core.classes.messages import note_origin
 from sg_core.jit import rare
 from sg_env.game import StochasticGame
 from sg_env.noise import NoiseLike
@@ -93,7 +95,11 @@ class CompiledLoop:
     def play(self, steps: int) -> None:
         while steps:
             kernel, arguments = self._prepared()
-            left, due = kernel(*arguments, steps)
+            try:
+                left, due = kernel(*arguments, steps)
+            except Exception as error:
+                note_origin(error, " or ".join(dict.fromkeys(map(name_of, self.learners))))
+                raise
             self.steps, steps = self.steps + steps - left, left
             if due == _REFUSED:
                 seat, action = self.position.refused_seat, self.position.refused_action

@@ -19,12 +19,12 @@ import numpy as np
 from numba import types
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-from sg_core import interrupts, jit
-from sg_core.classes import counted
+from sg_core import code_cache, interrupts, jit
+from sg_core.classes import counted, supers
 from sg_core.classes.code import code_of, dispatcher_for
 from sg_core.classes.generator import GENERATOR, generator_words
 from sg_core.classes.lowering import NUMBERS, UNSET, ObjectType, Promotion
-from sg_core.classes.messages import explain
+from sg_core.classes.messages import explain, note_origin
 
 Class = TypeVar("Class", bound=type)
 
@@ -39,6 +39,8 @@ def compiled_class(cls: Class) -> Class:
         cls.__setattr__ = _set_attribute  # type: ignore[assignment, method-assign]
         if cls.__getstate__ is object.__getstate__:
             cls.__getstate__ = attributes  # type: ignore[assignment, method-assign]
+    if not jit.DISABLED and not code_cache.covers(cls):
+        supers.spell_out(cls)
     cls.__compiled__ = True  # type: ignore[attr-defined]
     return cls
 
@@ -93,7 +95,11 @@ def call(function: Any, variant: object, owner: Any, *arguments: Any) -> Any:
         if jit.DISABLED:
             return function(owner, *arguments)
         binding, entry = _find(function, variant, owner, *arguments)
-    return entry(binding.address, *arguments)
+    try:
+        return entry(binding.address, *arguments)
+    except Exception as error:
+        note_origin(error, type(owner).__name__)
+        raise
 
 
 def _find(function: Any, variant: object, owner: Any, *arguments: Any) -> tuple["Binding", Any]:

@@ -16,7 +16,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sg_core import code_cache, jit
+from sg_core.classes import supers
 
+ADAPTED = "__adapted__"  # marks the globals of such a copy
 _LIBRARIES = {"numpy", "numba", "scipy", *sys.stdlib_module_names} - {"__main__"}
 _DISPATCHERS: dict[object, Any] = {}
 
@@ -42,15 +44,20 @@ def code_of(cls: type) -> Code:
     while pending:
         name = min(pending)
         reached[name] = _describe(methods[name], names, set())
+        methods |= {name: function_of(cls, name) for name in names if supers.inherited(cls, name)}
         pending = (pending | names & set(methods)) - set(reached)
     if foreign:
         return Code(_hash(f"{cls.__qualname__}{sorted(reached.items())}"), frozenset(names), True)
     return _DISPATCHERS.setdefault(cls, Code(f"{cls.__module__}.{cls.__qualname__}", frozenset(names), False))
 
 
+def member(cls: type, name: str) -> Any:
+    return supers.inherited(cls, name) or inspect.getattr_static(cls, name, None)
+
+
 def function_of(cls: type, name: str) -> Any:
     """The function that the class's author wrote for a method or a property; None for anything else."""
-    found = inspect.getattr_static(cls, name, None)
+    found = member(cls, name)
     found = found.fget if isinstance(found, property) else found.__func__ if isinstance(found, staticmethod) else found
     return getattr(found, "written", found) if isinstance(found, types.FunctionType) else None
 
@@ -75,7 +82,7 @@ def dispatcher_for(function: Any) -> Any:
 
 def _blank_copy(function: Any) -> Any:
     cells = tuple(types.CellType(None) for _ in function.__code__.co_freevars)
-    scope = {"__name__": function.__module__, "__builtins__": function.__builtins__}
+    scope = {"__name__": function.__module__, "__builtins__": function.__builtins__, ADAPTED: True}
     copy = types.FunctionType(function.__code__, scope, function.__name__, function.__defaults__, cells)
     copy.__kwdefaults__ = function.__kwdefaults__
     return copy
@@ -86,7 +93,7 @@ def _adapted(value: Any, names: set[str]) -> Any:
         return dispatcher_for(value)
     if _is_namespace(value):
         stand_in = types.ModuleType(value.__name__)
-        vars(stand_in).update({name: _adapted(member, names) for name, member in _members(value, names)})
+        vars(stand_in).update({name: _adapted(each, names) for name, each in _members(value, names)})
         return stand_in
     return value.copy() if isinstance(value, np.ndarray) else value
 
@@ -141,9 +148,9 @@ def _used(function: Any) -> Iterator[tuple[str, Any]]:
 
 def _members(namespace: Any, names: set[str]) -> Iterator[tuple[str, Any]]:
     for name in sorted(names & set(dir(namespace))):
-        member: Any = getattr(namespace, name, None)
-        if not _is_namespace(member) or member.__name__.startswith(f"{namespace.__name__}."):
-            yield name, member
+        found: Any = getattr(namespace, name, None)
+        if not _is_namespace(found) or found.__name__.startswith(f"{namespace.__name__}."):
+            yield name, found
 
 
 def _is_helper(value: Any) -> bool:

@@ -7,7 +7,6 @@ Only in a class that assigns whole arrays in compiled code are they `counted`, a
 
 import functools
 import hashlib
-import inspect
 import operator
 from collections.abc import Iterator
 from typing import Any
@@ -22,7 +21,7 @@ from numba.core.typing.templates import AbstractTemplate, AttributeTemplate, inf
 from numba.extending import NativeValue, models, register_model, unbox
 
 from sg_core import jit
-from sg_core.classes.code import Code, dispatcher_for, function_of
+from sg_core.classes.code import ADAPTED, Code, dispatcher_for, function_of, member
 from sg_core.classes.generator import GeneratorType, make_generator
 
 NUMBERS = (types.boolean, types.int64, types.float64)  # each holds those before it
@@ -87,7 +86,7 @@ class _Attributes(AttributeTemplate):
             return owner.fields[name]
         if (function := function_of(owner.cls, name)) is None:
             return None
-        callee, defined = types.Dispatcher(dispatcher_for(function)), inspect.getattr_static(owner.cls, name)
+        callee, defined = types.Dispatcher(dispatcher_for(function)), member(owner.cls, name)
         if isinstance(defined, property):
             return callee.get_call_type(self.context, (owner,), {}).return_type
         if isinstance(defined, staticmethod):
@@ -115,7 +114,7 @@ def _method_key(name: str) -> Any:
 @lower_getattr_generic(ObjectType)
 def _get(context: Any, builder: Any, owner: ObjectType, block: Any, name: str) -> Any:
     if name not in owner.fields:
-        if isinstance(inspect.getattr_static(owner.cls, name), staticmethod):
+        if isinstance(member(owner.cls, name), staticmethod):
             return context.get_dummy_value()
         return call(context, builder, function_of(owner.cls, name), (owner, block))[1]
     kind = owner.fields[name]
@@ -193,18 +192,24 @@ def store_array(context: Any, builder: Any, kind: Any, array: Any, place: Any) -
 
 
 @register_rewrite("after-inference")
-class _CheckAssignments(Rewrite):
+class _Checks(Rewrite):
     """Numba would silently cut `self.total += 0.5` to a whole number if the attribute began as 0."""
 
     def match(self, function: Any, block: Any, kinds: Any, signatures: Any) -> bool:
         for statement in block.find_insts(ir.SetAttr):
             if isinstance(owner := kinds[statement.target.name], ObjectType):
                 _check_assignment(owner, statement.attr, types.unliteral(kinds[statement.value.name]), statement.loc)
+        if ADAPTED in function.func_id.func.__globals__:
+            for read in block.find_exprs("getattr"):
+                if read.attr == "flat" and isinstance(kinds[read.value.name], types.Array):
+                    raise TypingError("Numba checks no index of .flat, so use .ravel() instead.", read.loc)
         return False
 
 
 def _check_assignment(owner: ObjectType, name: str, given: Any, where: Any) -> None:
     held = owner.fields.get(name)
+    if not hasattr(owner.cls, "__compiled__"):
+        raise TypingError(f"a {owner.cls.__name__} cannot be changed. Copy {name} to an attribute of your own.", where)
     if held in NUMBERS and isinstance(given, types.Boolean | types.Integer | types.Float):
         needed = NUMBERS[isinstance(given, types.Integer) + 2 * isinstance(given, types.Float)]
         if NUMBERS.index(needed) > NUMBERS.index(held):

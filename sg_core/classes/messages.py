@@ -4,6 +4,8 @@ import linecache
 import re
 from pathlib import Path
 
+from numba.core.ir import Loc
+
 from sg_core.errors import InputError
 
 _PLACE = re.compile(r'File "([^"]+)", line (\d+)|During: [^\n]* at (\S+) \((\d+)\)')
@@ -14,22 +16,25 @@ _ADVICE = {  # tried in order; {0} and {1} are the pattern's groups
         "the attribute {0} is not set in __init__, or is not a number, a NumPy array, a tuple, a string, the rng or "
         "another compiled object. Set it there, with an array in place of a list or a dict."
     ),
-    r"Unknown attribute '(\w+)' of type Generator": (
-        "rng.{0} is not available. Use random, integers, choice, uniform, normal or another of its scalar draws."
+    r"Unknown attribute '(\w+)' of type \w*Generator": (
+        "rng.{0} is not available. Use random, integers, choice, uniform, normal or another of the common draws."
     ),
     r"Unknown attribute '(\w+)' of type (?:Uni)?Tuple": (
         "a tuple, such as joint_action, has no {0}. Index it or loop over it."
     ),
-    r"name '(super)'|(LOAD_SUPER_ATTR)": "super() is not available. Name the class, as in Base.act(self, state).",
+    r"name '(super)'|(LOAD_SUPER_ATTR)": "super() needs the source, which is not at hand. Name the class, as in Base.act(self, state).",
     r"NumPy function '([\w.]+)'|Unknown attribute '(\w+)' of type Module": (
         "Numba does not have {0}. Write it with a loop or simpler NumPy functions."
     ),
+    r"np_clip": "Numba's np.clip takes only arrays. For a number, write min(max(x, low), high).",
     r"Unknown attribute '(\w+)' of type (\w+)": "Numba's {1} has no {0}. Write it with a loop.",
     r"Untyped global name '(\w+)'": "{0} is not a number, an array or a plain function. Keep its data in an array.",
     r"NameError: name '(\w+)' is not defined": "the name {0} is not defined.",
     r"Cannot unify (.*?) and (.*?) for '(\w+)": "a variable holds both {0} and {1}. Give each a variable of its own.",
     r"Can't unify return type": "it returns different kinds of value. Return the same kind on every path.",
-    r">>> (\w+)\((.*)\)\n": "Numba has no {0} for ({1}). Write it with a loop, or without optional arguments.",
+    r">>> setitem\(readonly": "this array cannot be changed. Keep a copy of it in an attribute of your own.",
+    r">>> (?:static_)?[gs]etitem\((.*)\)\n": "an index or its value has the wrong type in ({0}). Indices must be integers.",
+    r">>> (?:npy|array|np|impl_np)?_?(\w+)\((.*)\)\n": "Numba has no {0} for ({1}). Write it with a loop, or without optional arguments.",
     r"Invalid use of BoundFunction\(\(?(?:<class '[\w.]+'>, )?'?([\w.]+).*? with parameters \((.*)\)": (
         "{0} cannot be called with ({1}). Write it with a loop, or without optional arguments."
     ),
@@ -41,15 +46,25 @@ class CompileError(InputError):
     """A method of a compiled class cannot be compiled."""
 
 
+def note_origin(error: Exception, what: str) -> None:
+    """Machine code leaves no traceback."""
+    error.add_note(
+        f"This was raised in the compiled code of {what}. Without the decorator, or with NUMBA_DISABLE_JIT=1, the same "
+        "run shows the line."
+    )
+
+
 def explain(error: Exception, what: str) -> CompileError:
     text = re.sub(r"\x1b\[\d*m", "", str(error))
     lines = [line for line in map(str.strip, text.splitlines()) if line and not line.startswith("Failed in")]
     advice = lines[0] if lines else repr(error)
     for pattern, template in _ADVICE.items():
         if found := re.search(pattern, text):
-            advice = template.format(*filter(None, found.groups()))
+            advice = re.sub(r"Literal\[\w+\]\((\w+)\)", r"\1", template.format(*filter(None, found.groups())))
             break
     places = [(found[1] or found[3], int(found[2] or found[4])) for found in _PLACE.finditer(text)]
+    if isinstance(getattr(error, "loc", None), Loc):
+        places.append((error.loc.filename, error.loc.line))  # type: ignore[attr-defined]
     where = ""
     for file, line in places:
         if not _NOT_THE_USERS.search(file):

@@ -48,6 +48,14 @@ class Play:
             action += self.bounds[state, bound] <= point
         return action
 
+    def draw_draft(self) -> int:
+        """An action from the draft, for a learner that keeps no mixed action. The last with a chance takes the rest."""
+        point, total, action = uniform(self.stream), 0.0, 0
+        for candidate in range(len(self.draft)):
+            action = candidate if (total <= point) & (self.draft[candidate] > 0) else action
+            total += self.draft[candidate]
+        return action
+
     def chance(self, state: int, action: int) -> float:
         return self.bounds[state, action + 1] - self.bounds[state, action]
 
