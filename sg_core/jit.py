@@ -47,7 +47,7 @@ def rare(function: Function) -> Function:
 def dispatcher(function: Callable[..., Any], *, inline: bool, allocates: bool = True, checked: bool = False) -> Any:
     """A function that cannot allocate counts no references to its arguments, which would cost more than a step."""
     if DISABLED:
-        return np.errstate(all="ignore")(function)  # whole numbers wrap round in silence, as in machine code
+        return as_if_compiled(function)
     options = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
     own = options | {"forceinline": inline, "boundscheck": checked}
     if not code_cache.covers(function):
@@ -60,12 +60,23 @@ def dispatcher(function: Callable[..., Any], *, inline: bool, allocates: bool = 
     return outer
 
 
+def as_if_compiled(function: Callable[..., Any]) -> Any:
+    """For NUMBA_DISABLE_JIT=1: whole numbers wrap round in silence, as in machine code."""
+    return np.errstate(all="ignore")(function)
+
+
 def entry_point(function: Any, *arguments: Any) -> Callable[..., Any]:
     """The machine code for these arguments' types, without the type dispatch that costs microseconds on named tuples.
 
     Later calls must pass arrays of the same dtype, rank and layout: nothing checks them. The result cannot be pickled.
     """
     return function if DISABLED else function.compile(tuple(numba.typeof(argument) for argument in arguments))
+
+
+def uninterrupted(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
+    """Numba runs Python code to hand back an array, and crashes the process if Ctrl-C is raised there."""
+    with interrupts.deferred():
+        return function(*arguments, **keywords)
 
 
 class _Unhurried(CPUDispatcher):
@@ -75,7 +86,8 @@ class _Unhurried(CPUDispatcher):
         collecting = gc.isenabled()
         gc.disable()
         try:
-            return super().compile(signature)
+            with interrupts.never_lost():
+                return super().compile(signature)
         finally:
             if collecting:
                 gc.enable()
@@ -161,11 +173,8 @@ class _Finished(codegen.JITCodeLibrary):
 
 
 class _Uninterrupted(_Outer):
-    """Numba runs Python code to hand back an array, and crashes the process if Ctrl-C is raised there."""
-
     def __call__(self, *arguments: Any, **keywords: Any) -> Any:
-        with interrupts.deferred():
-            return super().__call__(*arguments, **keywords)
+        return uninterrupted(super().__call__, *arguments, **keywords)
 
 
 class _Cache(caching.NullCache):

@@ -1,5 +1,10 @@
-"""The cost of a step of `train` for other learners and games, beside that of `mfp` with two players."""
+"""The cost of a step of `train` for other learners and games, beside that of `q` with two players."""
 
+import os
+import subprocess
+import sys
+import tempfile
+import time
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -22,6 +27,7 @@ def cases() -> Iterator[tuple[str, dict[str, Any]]]:
     yield "`q`, 8 players", {"game": "garnet:players=8", "agents": "q"}
     for name in ("mfp", "q"):
         yield f"`{name}`, 20 x 20 actions", {"game": "garnet:actions=20", "agents": name}
+    yield "`minimax-q`, 200 x 200 actions", {"game": "garnet:actions=200", "agents": "minimax-q"}
     legal = np.arange(3) != np.arange(10)[:, None] % 4
     yield "`mfp`, masks", {"game": sg_env.load("garnet").replace(legal=[legal, legal[::-1]])}
     for noise in (
@@ -37,16 +43,26 @@ def cases() -> Iterator[tuple[str, dict[str, Any]]]:
 
 
 def rows() -> Iterator[list[str]]:
-    base = None
+    base = seconds(partial(sg_agents.train, sg_env.load("garnet"), "q", 10**7, noise=0.5), repeats=3) / 10**7
     for name, changes in cases():
         options = {"game": "garnet", "agents": "mfp", "noise": 0.5} | changes
         options["game"] = sg_env.load(options["game"])
         steps = 10**6 if options["agents"] in ("mfp-paper", "sfp") else 10**7
         cost = seconds(partial(sg_agents.train, steps=steps, **options), repeats=1) / steps
-        base = base or cost
         yield [name, f"{1e9 * cost:.0f}", f"{cost / base:.1f}"]
 
 
+def cold_start() -> float:
+    """The wall-clock seconds of `sgplay train` with an empty cache."""
+    with tempfile.TemporaryDirectory() as folder:
+        command, started = [sys.executable, "-m", "sg_agents", "train"], time.perf_counter()
+        subprocess.run(
+            command, cwd=folder, env=os.environ | {"NUMBA_CACHE_DIR": folder}, check=True, capture_output=True
+        )
+        return time.perf_counter() - started
+
+
 if __name__ == "__main__":
+    print(f"The first `sgplay train` takes {cold_start():.1f} s.\n")
     use_one_core()
-    print_table(["Line-up and game", "ns per step", "Over `mfp`'s"], rows())
+    print_table(["Line-up and game", "ns per step", "Over `q`'s"], rows())

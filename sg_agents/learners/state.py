@@ -4,6 +4,7 @@ These work for any compiled class. To find where an agent keeps each state's num
 other sizes and compare.
 """
 
+import copy
 import functools
 import json
 from collections.abc import Iterator, Mapping
@@ -14,8 +15,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from sg_agents.agent import AgentError, Seat, name_of
-from sg_core import interrupts
-from sg_core.classes import attributes
+from sg_core.classes import attributes, replace_attributes
 from sg_core.errors import whole_number
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
@@ -36,7 +36,6 @@ def arrays_of(agent: Any) -> dict[str, NDArray[Any]]:
     return {path: _as_array(value) for path, _, _, value in _leaves(agent)}
 
 
-@interrupts.deferred()
 def restore(agent: Any, arrays: Arrays) -> None:
     """Put the arrays of `arrays_of` into an agent that was built for the same seat.
 
@@ -61,7 +60,6 @@ def restore(agent: Any, arrays: Arrays) -> None:
         raise AgentError(f"The stored state of this {name_of(agent)} is corrupt.")
 
 
-@interrupts.deferred()
 def grow(agent: Any, num_states: int) -> None:
     """Give the agent more states, in which every action is legal. It keeps what it has learned.
 
@@ -79,22 +77,23 @@ def grow(agent: Any, num_states: int) -> None:
                 corner = tuple(map(slice, map(min, value.shape, kept[path].shape)))
                 value[corner] = kept[path][corner]
         elif not isinstance(value, _NUMBER) or value == first[path]:  # a number that differs follows the size
-            _assign(owner, name, kept[path])
+            _assign(owner, name, kept[path] if isinstance(value, np.random.Generator) else copy.copy(kept[path]))
     for part in _parts(large):
         if hasattr(part, "grown"):
             part.grown(seat.num_states)
     changed = {path.partition(".")[0] for path, _, _, _ in _leaves(large)}
-    for name, value in attributes(large).items():
-        if name in changed or isinstance(value, Seat):
-            setattr(agent, name, value)
+    new = {name: value for name, value in attributes(large).items() if name in changed or isinstance(value, Seat)}
+    replace_attributes(agent, attributes(agent) | new)
 
 
 def restrict(agent: Any, state: int, legal: ArrayLike) -> None:
-    """Tell the agent a state's legal actions, before it first acts there. Its seat's `legal` must be writable."""
+    """Tell the agent a state's legal actions, before it first acts there."""
     seat, mask = agent.__seat__, np.asarray(legal, bool)
     if not (0 <= state < seat.num_states and mask.shape == seat.legal.shape[1:] and mask.any()):
         raise AgentError(f"{name_of(agent)} cannot take {legal!r} as the legal actions of state {state}.")
-    known = vars(agent).setdefault("__first_rows__", {})
+    if not seat.legal.flags.writeable:
+        raise AgentError(f"The legal actions of {name_of(agent)} are those of its game, and cannot be changed.")
+    known = agent.__first_rows__ = getattr(agent, "__first_rows__", {})
     if (key := mask.tobytes()) not in known:
         known[key] = _first_rows(agent, mask)
     seat.legal[state] = mask

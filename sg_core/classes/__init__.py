@@ -4,7 +4,26 @@
 prepares the methods, `generator` adds NumPy's Generator, and `messages` explains what cannot be compiled.
 """
 
-from sg_core.classes.binding import attributes, bind, call, compiled_class, is_compiled, machine_code, native
+from sg_core.classes.binding import (
+    attributes,
+    bind,
+    call,
+    compiled_class,
+    is_compiled,
+    machine_code,
+    native,
+    replace_attributes,
+)
 from sg_core.classes.messages import CompileError
 
-__all__ = ["CompileError", "attributes", "bind", "call", "compiled_class", "is_compiled", "machine_code", "native"]
+__all__ = [
+    "CompileError",
+    "attributes",
+    "bind",
+    "call",
+    "compiled_class",
+    "is_compiled",
+    "machine_code",
+    "native",
+    "replace_attributes",
+]

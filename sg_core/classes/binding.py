@@ -19,7 +19,7 @@ import numpy as np
 from numba import types
 from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
-from sg_core import code_cache, interrupts, jit
+from sg_core import code_cache, jit
 from sg_core.classes import counted, supers
 from sg_core.classes.code import code_of, dispatcher_for
 from sg_core.classes.generator import GENERATOR, generator_words
@@ -56,7 +56,7 @@ def native(method: jit.Function) -> jit.Function:
     Its arguments are positional numbers, arrays and tuples of them, and an array that it returns must be a new one.
     """
     if jit.DISABLED:
-        return method
+        return jit.as_if_compiled(method)
     method.native = True  # type: ignore[attr-defined]
 
     @functools.wraps(method)
@@ -64,8 +64,7 @@ def native(method: jit.Function) -> jit.Function:
         variant = tuple(map(_signature, arguments))
         if (method, variant) not in bind(owner).entries:  # compiling can be interrupted
             _find(method, variant, owner, *arguments)
-        with interrupts.deferred():
-            return call(method, variant, owner, *arguments)
+        return jit.uninterrupted(call, method, variant, owner, *arguments)
 
     from_python.written = method  # type: ignore[attr-defined]
     return from_python  # type: ignore[return-value]
@@ -76,6 +75,11 @@ def attributes(owner: Any) -> dict[str, Any]:
     found = dict(vars(owner))
     binding = found.pop(_KEY, None)
     return found if binding is None else found | {name: binding.read(name) for name in binding.live}
+
+
+def replace_attributes(owner: Any, values: dict[str, Any]) -> None:
+    """In one stroke, which Ctrl-C cannot split."""
+    object.__setattr__(owner, "__dict__", values)
 
 
 def bind(owner: Any) -> "Binding":
@@ -93,7 +97,7 @@ def call(function: Any, variant: object, owner: Any, *arguments: Any) -> Any:
         entry = binding.entries[function, variant]
     except (AttributeError, KeyError):
         if jit.DISABLED:
-            return function(owner, *arguments)
+            return jit.as_if_compiled(function)(owner, *arguments)
         binding, entry = _find(function, variant, owner, *arguments)
     try:
         return entry(binding.address, *arguments)
@@ -128,9 +132,8 @@ def machine_code(function: Any, *arguments: Any) -> tuple[Callable[..., Any], li
         bindings: list[Binding] = []
         kinds, passed = zip(*(_passed(argument, bindings) for argument in arguments), strict=True)
         try:
-            with interrupts.never_lost():
-                compiled = dispatcher_for(function) if inspect.isfunction(function) else function
-                return compiled.compile(kinds), list(passed)
+            compiled = dispatcher_for(function) if inspect.isfunction(function) else function
+            return compiled.compile(kinds), list(passed)
         except Promotion as promotion:
             _PROMOTIONS[promotion.owner.code.digest][promotion.name] = promotion.kind
             _release_all(bindings)
@@ -181,10 +184,7 @@ class Binding:
             for name in self.live:
                 if not isinstance(inspect.getattr_static(cls, name, None), _Live):
                     setattr(cls, name, _Live(name, *([shared[name]] if name in shared else [])))
-            with interrupts.deferred():
-                own[_KEY] = self
-                for name in self.live:
-                    own.pop(name, None)
+            replace_attributes(owner, {name: own[name] for name in own if name not in self.live} | {_KEY: self})
 
     def read(self, name: str) -> Any:
         kind, offset = self.kind.fields[name], self.kind.offsets[name]
@@ -210,8 +210,7 @@ class Binding:
         for holder in list(self.holders):
             holder.release()
         if (owner := self.owner()) is not None and vars(owner).get(_KEY) is self:
-            vars(owner).update({name: self.read(name) for name in self.live})
-            del vars(owner)[_KEY]
+            replace_attributes(owner, attributes(owner))
 
     def _write(self, name: str, value: Any, words: list[int]) -> None:
         kind, offset = self.kind.fields[name], self.kind.offsets[name]

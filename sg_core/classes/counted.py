@@ -7,9 +7,8 @@ from numba import types
 from numba.extending import intrinsic
 from numba.np.numpy_support import as_dtype
 
-from sg_core import interrupts
 from sg_core.classes.lowering import store_array
-from sg_core.jit import kernel
+from sg_core.jit import kernel, uninterrupted
 
 
 def put(address: int, kind: Any, array: Any) -> None:
@@ -26,8 +25,8 @@ def drop(address: int, kind: Any, block: Any) -> None:
 
 
 def _call(function: Any, address: int, kind: Any) -> Any:
-    with interrupts.deferred():
-        return function.compile((types.int64, kind))(address, np.empty((0,) * kind.ndim, as_dtype(kind.dtype)))
+    like = np.empty((0,) * kind.ndim, as_dtype(kind.dtype))
+    return uninterrupted(function.compile((types.int64, kind)), address, like)
 
 
 @kernel

@@ -16,14 +16,16 @@ SKEWED_PENNIES = one_shot(
 )  # both play (1/3, 2/3); the value is 2/3
 
 
-@pytest.mark.parametrize("name", ["minimax-q", "decentralized-q", "jal", "wolf-phc"])
+@pytest.mark.parametrize("name", ["minimax-q", "decentralized-q", "jal", "wolf-phc", "regret-matching"])
 def test_the_mixed_equilibrium_of_skewed_pennies(name):
     run = sg_agents.train(SKEWED_PENNIES, name, 10**6, noise=0.2)
     np.testing.assert_allclose(np.vstack(run.policy), [[1 / 3, 2 / 3]] * 2, atol=0.03)
     np.testing.assert_allclose(run.values[:, 0], [2 / 3, -2 / 3], atol=0.05)
 
 
-@pytest.mark.parametrize("name", ["q", "wolf-phc", "jal", "decentralized-q", "mfp", "mfp-blind"])
+@pytest.mark.parametrize(
+    "name", ["q", "wolf-phc", "jal", "decentralized-q", "mfp", "mfp-blind", "npg", "regret-matching"]
+)
 def test_a_biased_opponent_is_exploited(name):
     run = sg_agents.train(SKEWED_PENNIES, [name, sg_agents.spec("fixed", policy=[[0.6, 0.4]])], 10**5, noise=0.2)
     assert run.policy[0][0, 0] > 0.97
@@ -99,3 +101,22 @@ def test_random_is_uniform_over_the_legal_actions():
     run = sg_agents.train(game, "random", 10)
     assert run.nash_gap == pytest.approx(sg_env.nash_gap(game, sg_env.uniform_policy(game)).worst)
     assert np.isnan(run.values).all()
+
+
+def test_regret_matching_nears_a_coarse_correlated_equilibrium_where_play_cycles():
+    run = sg_agents.train("shapley", "regret-matching", 10**6, noise=0.1)
+    assert sg_env.correlated_gap(run.game, run.joint_frequencies).worst < 0.02
+
+
+def test_npg_climbs_to_the_optimum_of_one_players_game():
+    run = sg_agents.train("garnet:players=1,actions=4", "npg", 10**6, noise=0.5)
+    assert run.nash_gap < 0.01 * run.uniform_gap.worst
+
+
+def test_decentralized_q_moves_its_action_values_further_than_its_state_values():
+    agent = sg_agents.train(SKEWED_PENNIES, "decentralized-q", 10**4, noise=0.2).agents[0]
+    action, q, value = agent.act(0), agent.cells["q"].copy(), agent.state_values[0]
+    expected = agent.current_policy()[0] @ q
+    agent.observe(0, action, 5.0, 0, False)
+    q_step = (agent.cells["q"][action] - q[action]) / (5.0 - agent.origin - q[action])
+    assert q_step > 2 * (agent.state_values[0] - value) / (expected - value) > 0

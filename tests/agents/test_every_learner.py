@@ -106,7 +106,9 @@ def test_finds_the_saddle_point_or_optimum_among_legal_actions_with_negative_rew
     assert min(policy[0][0, 1], policy[1][0, 1]) > 0.94
 
 
-@pytest.mark.parametrize("name", ["mfp", "mfp-blind", "q", "wolf-phc", "decentralized-q", "minimax-q", "jal"])
+@pytest.mark.parametrize(
+    "name", ["mfp", "mfp-blind", "q", "wolf-phc", "decentralized-q", "minimax-q", "jal", "npg", "regret-matching"]
+)
 @pytest.mark.parametrize(("scale", "shift"), [(2.0**20, 0), (2.0**-20, 0), (1, 1e6)])
 def test_play_ignores_the_rewards_units_and_origin(name, scale, shift):
     game = game_for(name, ends=not shift)
@@ -144,3 +146,51 @@ def test_bad_input_never_reaches_a_kernel(call, message):
     with pytest.raises(AgentError, match=message):
         call(agent)
     assert np.isnan(agent.values()).all()
+
+
+@every_learner
+def test_a_frozen_learner_plays_its_policy_and_learns_nothing(name):
+    game = game_for(name)
+    run = sg_agents.train(game, name, 2000, noise=0.5)
+    again = sg_agents.train(game, [agent.frozen() for agent in run.agents], 20_000, noise=0.5)
+    np.testing.assert_allclose(np.hstack(again.policy), np.hstack(run.policy), atol=1e-12)
+    expected = run.policy[0][:, :, None] * run.policy[1][:, None, :]
+    np.testing.assert_allclose(again.joint_frequencies, expected, atol=0.05)
+
+
+@every_learner
+def test_the_current_policy_is_what_is_played(name):
+    agent = sg_agents.train(game_for(name), name, 2000, noise=0.5).agents[1]
+    agent.act_many(np.arange(4))  # which may settle a response that was due
+    played = np.eye(3)[agent.act_many(np.repeat(np.arange(4), 5000))].reshape(4, 5000, 3).mean(axis=1)
+    np.testing.assert_allclose(played, agent.current_policy(), atol=0.03)
+
+
+@learning
+def test_a_game_that_always_ends_is_learned_at_discount_1(name):
+    signs = [1, 1] if LEARNERS[name].games == ("team",) else [1, -1]
+
+    def rules(state, joint):  # going on costs 1 twice, and then pays 5
+        if state == 2 or joint[0] == "stop":
+            return [(1.0, sg_env.END, [5 * sign * (state == 2) for sign in signs])]
+        return [(1.0, state + 1, [-sign for sign in signs])]
+
+    game = sg_env.from_rules(rules, 0, [["stop", "on"], ["wait"]], 1)
+    run = sg_agents.train(game, f"{name}:temperature=0.5" if name == "mfp-paper" else name, 10**5, noise=0.1)
+    assert run.latest["value_0"] > 2.7
+    assert run.values[0, 0] == pytest.approx(3, abs=0.4)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameter"),
+    [("wolf-phc", "policy"), ("npg", "policy"), ("jal", "beliefs"), ("sfp", "beliefs")],
+)
+@pytest.mark.parametrize("favoured", [0, 1])
+def test_where_a_learner_starts_decides_which_of_two_equilibria_it_reaches(name, parameter, favoured):
+    game, start = sg_env.repeated_game(np.eye(2), np.eye(2), discount=0.0), [0.02 + 0.96 * np.eye(2)[[favoured]]] * 2
+    agents = sg_agents.spec(
+        name,
+        **{parameter: start},
+        **{"jal": {"confidence": 100}, "wolf-phc": {"winning": 0.1, "losing": 0.2}}.get(name, {}),
+    )
+    assert all(sg_agents.train(game, agents, 10**4, seed).policy[0][0, favoured] > 0.9 for seed in range(5))
