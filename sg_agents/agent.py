@@ -15,25 +15,26 @@ class AgentError(InputError):
 class TrueModel(NamedTuple):
     """The game as one player would know it."""
 
-    rewards: Floats  # [S, A1, ..., An], its own means
-    transitions: Rows  # one row per (state, joint action); what is missing from 1 ends the game
-    legal: Bools  # [S, A1, ..., An]
+    rewards: Floats  #: [S, A1, ..., An], its own means
+    transitions: Rows  #: one row per (state, joint action); what is missing from 1 ends the game
+    legal: Bools  #: [S, A1, ..., An]
 
 
 @dataclass(frozen=True, eq=False)
 class Seat:
     """All that an agent knows before play. It says nothing of the rewards' size, origin or noise."""
 
-    index: int
-    num_states: int
-    action_counts: tuple[int, ...]  # of every player
-    legal: Bools  # [S, Ai], the agent's own
-    discount: float
-    kind: str  # "team", "zero-sum" or "general"
-    model: TrueModel | None = None  # only for an agent whose class declares `sees = "model"`
+    index: int  #: its place among the players, from 0
+    num_states: int  #: S
+    action_counts: tuple[int, ...]  #: of every player
+    legal: Bools  #: [S, Ai], the agent's own
+    discount: float  #: up to 1, which only a game that always ends may have
+    kind: str  #: "team", "zero-sum" or "general"
+    model: TrueModel | None = None  #: only for an agent whose class declares `sees = "model"`
 
     @property
     def num_actions(self) -> int:
+        """Ai, the number of its own actions, legal or not."""
         return self.action_counts[self.index]
 
     def uniform(self) -> Floats:
@@ -65,7 +66,7 @@ class Agent(Protocol):
         reward: float,
         next_observation: Any,
         terminated: bool,
-        joint_action: Any = None,
+        joint_action: Any,
         /,
     ) -> object:
         """Learn from one step. `terminated` is False when play is only cut short; `joint_action` is None if hidden."""

@@ -50,7 +50,7 @@ def dispatcher(function: Callable[..., Any], *, inline: bool, allocates: bool = 
         return as_if_compiled(function)
     options = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
     own = options | {"forceinline": inline, "boundscheck": checked}
-    if not code_cache.covers(function):
+    if checked or not code_cache.covers(function):
         return _Unhurried(function, targetoptions=own)
     inner = _Inner(function, targetoptions=own | {"no_cpython_wrapper": True}, pipeline_class=_LinkOnly)
     outer = (_Uninterrupted if allocates else _Outer)(

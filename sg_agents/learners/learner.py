@@ -14,7 +14,7 @@ from sg_agents.learners import state as stored
 from sg_core.arrays import Floats, Ints
 from sg_core.classes import compiled_class
 from sg_core.classes.binding import Class
-from sg_core.classes.code import function_of
+from sg_core.classes.code import decorated, function_of
 
 Joint: TypeAlias = Any  # a tuple of everyone's actions; None for a learner that does not see them
 
@@ -26,13 +26,13 @@ class Learner:
     """
 
     name: ClassVar[str]
-    sees: ClassVar[str]  # "nothing", "own", "joint" or "model"; each includes those before it
+    sees: ClassVar[str]  #: "nothing", "own", "joint" or "model"; each includes those before it
     games: ClassVar[tuple[str, ...]] = ("zero-sum", "team", "general")
     guarantee: ClassVar[str]
-    reports: str = "average"  # what `policy` is: the "average" of its play, or its "current" strategy
-    slow: ClassVar[bool] = False  # whether a step costs as much as the whole model
-    bytes_per_cell: ClassVar[int] = 0  # peak memory for each (state, joint action)
-    bytes_per_transition: ClassVar[int] = 0  # and for each non-zero transition
+    reports: str = "average"  #: what `policy` is: the "average" of its play, or its "current" strategy
+    slow: ClassVar[bool] = False  #: whether a step costs as much as the whole model
+    bytes_per_cell: ClassVar[int] = 0  #: peak memory for each (state, joint action)
+    bytes_per_transition: ClassVar[int] = 0  #: and for each non-zero transition
 
     act: Callable[..., int]
     observe: Callable[..., Any]
@@ -110,7 +110,7 @@ def _noting_the_seat(initialise: Any) -> Any:
 
     @functools.wraps(initialise)
     def __init__(self: Any, *arguments: Any, **keywords: Any) -> None:
-        if "__seat__" not in vars(self):  # or else a subclass is calling
+        if decorated(type(self)).__init__ is __init__:  # type: ignore[misc]  # or else a subclass is calling
             given = dict(zip(names, arguments, strict=False)) | keywords
             self.seat = self.__seat__ = checks.sound_seat(given.get(names[0]) if names else None, type(self))
             self.__arguments__ = {name: value for name, value in given.items() if name not in names[:2]}

@@ -16,6 +16,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from sg_agents.agent import AgentError, Seat, name_of
 from sg_core.classes import attributes, replace_attributes
+from sg_core.classes.code import decorated
 from sg_core.errors import whole_number
 
 Arrays: TypeAlias = Mapping[str, NDArray[Any]]
@@ -120,7 +121,7 @@ def _built(agent: Any, legal: NDArray[np.bool_]) -> Any:
     seat = replace(agent.__seat__, num_states=len(legal), legal=legal)
 
     parameters = {name: value for name, value in agent.__arguments__.items() if not _is_table(value)}
-    return type(agent)(seat, np.random.default_rng(seat.index), **parameters)
+    return decorated(type(agent))(seat, np.random.default_rng(seat.index), **parameters)
 
 
 def _is_table(value: Any) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sg_agents.agent import name_of
+from sg_agents.agent import AgentError, name_of
 from sg_agents.learners.checks import refuse_action
 from sg_agents.learners.faces import keep_up
 from sg_agents.runner.dispatch import act_all, observe_all
@@ -119,6 +119,10 @@ class CompiledLoop:
         """The machine code and its arguments, found again whenever Python has changed an agent's layout."""
         if getattr(self, "_bound", None) != self._bindings():
             game = self.game
+            for index, learner in enumerate(self.learners):
+                seat = learner.__seat__
+                if (seat.index, seat.num_states, *seat.action_counts) != (index, *game.shape):
+                    raise AgentError(f"{name_of(learner)} was not built for seat {index} of {game.name}.")
             legal = np.zeros((0, 0), bool) if all(mask.all() for mask in game.legal) else np.hstack(game.legal)
             rules = make_sampler(game, self.noise, self.starts), np.ascontiguousarray(legal)
             hidden = self.hide_actions and not all(hasattr(learner, "sees") for learner in self.learners)

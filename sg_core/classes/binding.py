@@ -21,9 +21,9 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from sg_core import code_cache, jit
 from sg_core.classes import counted, supers
-from sg_core.classes.code import code_of, dispatcher_for
+from sg_core.classes.code import code_of, compiled_as, dispatcher_for
 from sg_core.classes.generator import GENERATOR, generator_words
-from sg_core.classes.lowering import NUMBERS, UNSET, ObjectType, Promotion
+from sg_core.classes.lowering import NUMBERS, UNSET, ObjectType, Promotion, is_foreign
 from sg_core.classes.messages import explain, note_origin
 
 Class = TypeVar("Class", bound=type)
@@ -132,13 +132,13 @@ def machine_code(function: Any, *arguments: Any) -> tuple[Callable[..., Any], li
         bindings: list[Binding] = []
         kinds, passed = zip(*(_passed(argument, bindings) for argument in arguments), strict=True)
         try:
-            compiled = dispatcher_for(function) if inspect.isfunction(function) else function
+            compiled = dispatcher_for(function, is_foreign(kinds)) if inspect.isfunction(function) else function
             return compiled.compile(kinds), list(passed)
         except Promotion as promotion:
             _PROMOTIONS[promotion.owner.code.digest][promotion.name] = promotion.kind
             _release_all(bindings)
         except (NumbaError, UnsupportedBytecodeError) as error:
-            names = dict.fromkeys(each.kind.cls.__name__ for each in bindings if jit.FOREIGN in each.kind.name)
+            names = dict.fromkeys(each.kind.cls.__name__ for each in bindings if is_foreign(each.kind))
             _release_all(bindings)  # so that they are laid out afresh once the cause is removed
             if not names:
                 raise
@@ -150,7 +150,7 @@ class Binding:
 
     def __init__(self, owner: Any, wanted: frozenset[str] = frozenset()) -> None:
         cls, own = type(owner), vars(owner)
-        code = code_of(cls)
+        code = code_of(compiled_as(cls))
         promoted, used = _PROMOTIONS[code.digest], code.names | wanted
         shared = {name: value for name in code.names if (value := _class_value(cls, name)) is not _MISSING}
         self.owner, self.holders = weakref.ref(owner), weakref.WeakSet[Binding]()
@@ -164,7 +164,7 @@ class Binding:
                 if name in promoted and _fits(fields[name], promoted[name]):
                     fields[name] = promoted[name]
         counts = any(isinstance(kind, types.Array) for kind in promoted.values())
-        self.kind = kind = ObjectType(cls, code, fields, counts)
+        self.kind = kind = ObjectType(compiled_as(cls), code, fields, counts)
         self.words = np.zeros(kind.size + 1, np.int64)
         self.address = self.words.ctypes.data
         self._integers = self.words.data
@@ -291,7 +291,7 @@ def _encoded(value: Any, held: list[Any], used: frozenset[str]) -> tuple[Any, li
     if used and (value is None or isinstance(value, str)):
         return UNSET if value is None else types.literal(str(value)), [0]
     if used and inspect.isfunction(value):
-        return types.Dispatcher(dispatcher_for(value)), [0]
+        return types.Dispatcher(dispatcher_for(value, True)), [0]
     return None
 
 

@@ -21,6 +21,7 @@ from sg_core.classes import supers
 ADAPTED = "__adapted__"  # marks the globals of such a copy
 _LIBRARIES = {"numpy", "numba", "scipy", *sys.stdlib_module_names} - {"__main__"}
 _DISPATCHERS: dict[object, Any] = {}
+_OUR_CODE: dict[type, "Code"] = {}
 
 
 class Code(NamedTuple):
@@ -34,8 +35,8 @@ class Code(NamedTuple):
 def code_of(cls: type) -> Code:
     """An agent's code starts at act and observe; in any other class each method may be called."""
     foreign = any(not code_cache.covers(base) for base in cls.__mro__[:-1])
-    if not foreign and cls in _DISPATCHERS:
-        return _DISPATCHERS[cls]
+    if cls in _OUR_CODE:
+        return _OUR_CODE[cls]
     methods = {name: function for name in dir(cls) if name[:2] != "__" and (function := function_of(cls, name))}
     roots = {"act", "observe"} & set(methods)
     pending = {*roots, *(name for name in methods if not roots or hasattr(methods[name], "native"))}
@@ -48,7 +49,19 @@ def code_of(cls: type) -> Code:
         pending = (pending | names & set(methods)) - set(reached)
     if foreign:
         return Code(_hash(f"{cls.__qualname__}{sorted(reached.items())}"), frozenset(names), True)
-    return _DISPATCHERS.setdefault(cls, Code(f"{cls.__module__}.{cls.__qualname__}", frozenset(names), False))
+    return _OUR_CODE.setdefault(cls, Code(f"{cls.__module__}.{cls.__qualname__}", frozenset(names), False))
+
+
+def decorated(cls: type) -> type:
+    """The class itself or its nearest base that has the decorator; itself if none has."""
+    return next((base for base in cls.__mro__ if "__compiled__" in vars(base)), cls)
+
+
+def compiled_as(cls: type) -> type:
+    """A plain subclass shares its base's machine code, unless it overrides a method that this code calls."""
+    base = decorated(cls)
+    called = () if base is cls else code_of(base).names - {"act", "observe"}
+    return base if all(function_of(cls, name) is function_of(base, name) for name in called) else cls
 
 
 def member(cls: type, name: str) -> Any:
@@ -62,14 +75,14 @@ def function_of(cls: type, name: str) -> Any:
     return getattr(found, "written", found) if isinstance(found, types.FunctionType) else None
 
 
-def dispatcher_for(function: Any) -> Any:
-    """The function, compiled with bounds checks and inlined into its callers unless it is `native`."""
+def dispatcher_for(function: Any, checked: bool) -> Any:
+    """The function, inlined into its callers unless it is `native`. A user's has its indices checked in any case."""
     function = getattr(function, "written", function)
     ours = code_cache.covers(function)
-    key = function if ours else _describe(function, set(), set())
+    key = (function, checked) if ours else _describe(function, set(), set())
     if key not in _DISPATCHERS:
         copy = function if ours else _blank_copy(function)
-        _DISPATCHERS[key] = jit.dispatcher(copy, inline=not hasattr(function, "native"), checked=not ours)
+        _DISPATCHERS[key] = jit.dispatcher(copy, inline=not hasattr(function, "native"), checked=checked or not ours)
         if not ours:  # only now, as a function may use itself
             names = set(_names(function.__code__))
             for name, value in _used(function):
@@ -90,7 +103,7 @@ def _blank_copy(function: Any) -> Any:
 
 def _adapted(value: Any, names: set[str]) -> Any:
     if _is_helper(value):
-        return dispatcher_for(value)
+        return dispatcher_for(value, True)
     if _is_namespace(value):
         stand_in = types.ModuleType(value.__name__)
         vars(stand_in).update({name: _adapted(each, names) for name, each in _members(value, names)})

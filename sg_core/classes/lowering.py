@@ -31,17 +31,32 @@ _WORD = llvm.IntType(64)
 
 class ObjectType(types.Type):
     def __init__(self, cls: type, code: Code, fields: dict[str, Any], counted: bool) -> None:
+        if code.foreign:
+            fields = {name: _as_foreign(kind) for name, kind in fields.items()}
         self.cls, self.code, self.fields, self.counted = cls, code, fields, counted
         self.offsets, self.size = {}, 0
         for name, kind in fields.items():
             self.offsets[name] = self.size
             self.size += 5 + 2 * kind.ndim if self.counts(name) else _size(kind)
         layout = str([code.digest, fields, counted])
-        mark = jit.FOREIGN if code.foreign or jit.FOREIGN in layout else ""
+        mark = jit.FOREIGN if code.foreign or is_foreign(fields) else ""
         super().__init__(f"{mark}{cls.__name__}#{hashlib.sha256(layout.encode()).hexdigest()[:12]}")
 
     def counts(self, name: str) -> bool:
         return self.counted and isinstance(self.fields[name], types.Array)
+
+
+def _as_foreign(kind: Any) -> Any:
+    """A user's code may pass any index to a part of ours, so that part's are checked too."""
+    if isinstance(kind, ObjectType) and not kind.code.foreign:
+        return ObjectType(kind.cls, kind.code._replace(foreign=True), kind.fields, kind.counted)
+    if isinstance(kind, types.BaseAnonymousTuple):
+        return types.Tuple([_as_foreign(item) for item in kind])
+    return kind
+
+
+def is_foreign(kind: Any) -> bool:
+    return jit.FOREIGN in str(kind)
 
 
 class Promotion(Exception):
@@ -54,7 +69,7 @@ class Promotion(Exception):
 def call(context: Any, builder: Any, function: Any, *arguments: tuple[Any, Any]) -> tuple[Any, Any]:
     """Emit a call to a Python function. Each argument, and the result, is a pair of a type and a value."""
     kinds, values = zip(*arguments, strict=True) if arguments else ((), ())
-    callee = types.Dispatcher(dispatcher_for(function))
+    callee = types.Dispatcher(dispatcher_for(function, is_foreign(kinds)))
     signature = callee.get_call_type(context.typing_context, kinds, {})
     passed = [context.cast(builder, *each) for each in zip(values, kinds, signature.args, strict=True)]
     return signature.return_type, context.get_function(callee, signature)(builder, passed)
@@ -86,7 +101,7 @@ class _Attributes(AttributeTemplate):
             return owner.fields[name]
         if (function := function_of(owner.cls, name)) is None:
             return None
-        callee, defined = types.Dispatcher(dispatcher_for(function)), member(owner.cls, name)
+        callee, defined = types.Dispatcher(dispatcher_for(function, is_foreign(owner))), member(owner.cls, name)
         if isinstance(defined, property):
             return callee.get_call_type(self.context, (owner,), {}).return_type
         if isinstance(defined, staticmethod):

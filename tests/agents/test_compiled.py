@@ -133,6 +133,24 @@ def test_a_bad_index_raises():
         first_seat(cell("return int(self.q[state, 2])")).act(0)
 
 
+def test_a_built_in_learner_that_a_users_code_calls_has_its_indices_checked():
+    agent = first_seat(cell("return self.inner.act(state + self.steps)"))
+    agent.inner = sg_agents.LEARNERS["fixed"](agent.seat, agent.rng, action=1)
+    assert agent.act(int(GAME.legal[0][:, 1].argmax())) == 1
+    agent.steps = 10**9
+    with pytest.raises(IndexError):
+        agent.act(0)
+
+
+def test_a_plain_subclass_runs_in_python_and_its_overrides_count():
+    class Myopic(cell("return int(self.future(state, False))")):
+        def future(self, state, terminated):
+            return 1.0
+
+    assert first_seat(Myopic).act(0) == 1
+    assert not Training(GAME, Myopic).compiled
+
+
 def test_the_loop_refuses_an_action_out_of_range_or_illegal():
     cls, state = cell("return self.ceiling"), int(np.argwhere(~GAME.legal[0])[0, 0])
     for action in (-1, 2, 2**40, int(GAME.legal[0][state].argmin())):
