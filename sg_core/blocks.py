@@ -1,4 +1,4 @@
-"""A dot product that takes eight numbers at a time, for short rows, on which a compiler's own vector loops only lose."""
+"""A dot product that takes eight numbers at a time, for short rows, on which the compiler's vector loops lose."""
 
 from typing import Any
 

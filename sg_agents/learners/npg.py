@@ -1,7 +1,6 @@
 """`npg`: independent natural policy gradient from samples. It uses nothing that a user's own learner could not."""
 
 import math
-import numbers
 from typing import Any
 
 import numpy as np
@@ -36,7 +35,11 @@ class Npg:
         policy: Any = None,
     ) -> None:
         for name, value in {"rate": rate, "batch": batch, "exploration": exploration}.items():
-            if not isinstance(value, numbers.Real) or not 0 < float(value) < np.inf or (name == "batch" and value % 1):
+            if (
+                not isinstance(value, int | float | np.number)
+                or not 0 < float(value) < np.inf
+                or (name == "batch" and value % 1)
+            ):
                 raise AgentError(f"{name} must be a {'whole' if name == 'batch' else 'finite'} number above 0.")
         self.rng, self.rate, self.batch, self.exploration = rng, float(rate), int(batch), float(exploration)
         self.discount, self.uniform = float(seat.discount), seat.uniform()

@@ -1,7 +1,6 @@
 """`regret-matching`: regret matching in each state. It uses nothing that a user's own learner could not."""
 
 import math
-import numbers
 from typing import Any
 
 import numpy as np
@@ -26,7 +25,7 @@ class RegretMatching:
     bytes_per_cell = 16
 
     def __init__(self, seat: Seat, rng: np.random.Generator, exploration: float = 5.0) -> None:
-        if not isinstance(exploration, numbers.Real) or not 0 < exploration < np.inf:
+        if not isinstance(exploration, int | float | np.number) or not 0 < exploration < np.inf:
             raise AgentError("exploration must be a finite number above 0.")
         self.rng, self.exploration, self.discount = rng, float(exploration), float(seat.discount)
         self.own, self.action_counts = seat.index, np.array(seat.action_counts)

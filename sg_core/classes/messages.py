@@ -22,7 +22,7 @@ _ADVICE = {  # tried in order; {0} and {1} are the pattern's groups
     r"Unknown attribute '(\w+)' of type (?:Uni)?Tuple": (
         "a tuple, such as joint_action, has no {0}. Index it or loop over it."
     ),
-    r"name '(super)'|(LOAD_SUPER_ATTR)": "super() needs the source, which is not at hand. Name the class, as in Base.act(self, state).",
+    r"name '(super)'|(LOAD_SUPER_ATTR)": "super() needs its source. Write Base.act(self, state) instead.",
     r"NumPy function '([\w.]+)'|Unknown attribute '(\w+)' of type Module": (
         "Numba does not have {0}. Write it with a loop or simpler NumPy functions."
     ),
@@ -33,8 +33,10 @@ _ADVICE = {  # tried in order; {0} and {1} are the pattern's groups
     r"Cannot unify (.*?) and (.*?) for '(\w+)": "a variable holds both {0} and {1}. Give each a variable of its own.",
     r"Can't unify return type": "it returns different kinds of value. Return the same kind on every path.",
     r">>> setitem\(readonly": "this array cannot be changed. Keep a copy of it in an attribute of your own.",
-    r">>> (?:static_)?[gs]etitem\((.*)\)\n": "an index or its value has the wrong type in ({0}). Indices must be integers.",
-    r">>> (?:npy|array|np|impl_np)?_?(\w+)\((.*)\)\n": "Numba has no {0} for ({1}). Write it with a loop, or without optional arguments.",
+    r">>> (?:static_)?[gs]etitem\((.*)\)\n": "an index or value in ({0}) is wrong. Indices must be integers.",
+    r">>> (?:npy|array|np|impl_np)?_?(\w+)\((.*)\)\n": (
+        "Numba has no {0} for ({1}). Write it with a loop, or without optional arguments."
+    ),
     r"Invalid use of BoundFunction\(\(?(?:<class '[\w.]+'>, )?'?([\w.]+).*? with parameters \((.*)\)": (
         "{0} cannot be called with ({1}). Write it with a loop, or without optional arguments."
     ),

@@ -1,4 +1,4 @@
-"""`super()` in compiled code, which Numba lacks: `super().act` is rewritten as an attribute of `self` with a long name."""
+"""`super()` in compiled code, which Numba lacks: `super().act` becomes an attribute of `self` with a long name."""
 
 import ast
 import inspect

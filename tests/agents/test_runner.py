@@ -142,7 +142,7 @@ def test_learners_that_would_not_fit_are_refused_with_the_estimate(monkeypatch):
     ("agent", "message"),
     [
         (own_agents.OutOfRange, "action 7 at step 5"),
-        (own_agents.IgnoresMasks, r"legal actions \(see seat.legal\) are \[1\]"),
+        (own_agents.IgnoresMasks, r"one of the legal \[1\]"),
         (own_agents.NoDistribution, "does not sum to 1"),
         (own_agents.Unseeded, "same seed"),
         (own_agents.DrawsInPolicy, "must change nothing"),
