@@ -4,9 +4,11 @@ Every use of Numba's private parts is in this file, which is why its version has
 """
 
 import contextlib
+import dis
 import functools
 import gc
 import inspect
+import itertools
 import logging
 import pickle
 import sys
@@ -17,7 +19,17 @@ from typing import Any, TypeVar
 import llvmlite.binding as llvm
 import numba
 import numpy as np
-from numba.core import caching, codegen, compiler, serialize, sigutils, types
+from numba.core import (
+    caching,
+    codegen,
+    compiler,
+    compiler_machinery,
+    interpreter,
+    serialize,
+    sigutils,
+    types,
+    untyped_passes,
+)
 from numba.core.registry import CPUDispatcher
 
 from sg_core import code_cache, interrupts
@@ -51,7 +63,7 @@ def dispatcher(function: Callable[..., Any], *, inline: bool, allocates: bool = 
     options = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True, "_nrt": allocates}
     own = options | {"forceinline": inline, "boundscheck": checked}
     if checked or not code_cache.covers(function):
-        return _Unhurried(function, targetoptions=own)
+        return _Unhurried(function, targetoptions=own, pipeline_class=_Compiler)
     inner = _Inner(function, targetoptions=own | {"no_cpython_wrapper": True}, pipeline_class=_LinkOnly)
     outer = (_Uninterrupted if allocates else _Outer)(
         _forwarder(inner), targetoptions=options | {"forceinline": False}, pipeline_class=_Whole
@@ -114,7 +126,7 @@ def _forwarder(inner: Any) -> Any:
     function = inner.py_func
     names = ", ".join(inspect.signature(function).parameters)
     scope = {"__name__": function.__module__, "__inner__": inner}
-    forward = functools.update_wrapper(eval(f"lambda {names}: __inner__({names})", scope), function)
+    forward: Any = functools.update_wrapper(eval(f"lambda {names}: __inner__({names})", scope), function)
     forward.__defaults__ = function.__defaults__
     return forward
 
@@ -125,7 +137,34 @@ class _Inner(CPUDispatcher):
         self.targetctx.insert_user_function(result.fndesc, result.fndesc, [result.library])
 
 
-class _LinkOnly(compiler.Compiler):
+class _Compiler(compiler.Compiler):
+    def define_pipelines(self) -> Any:
+        pipelines = super().define_pipelines()
+        pipelines[0].passes[0] = _Translate, "analyzing bytecode"
+        return pipelines
+
+
+@compiler_machinery.register_pass(mutates_CFG=True, analysis_only=False)
+class _Translate(untyped_passes.TranslateByteCode):
+    _name = "sgplay_translate_bytecode"
+
+    def run_pass(self, state: Any) -> bool:
+        state.func_ir = _Interpreter(state.func_id).interpret(state.bc)
+        return True
+
+
+class _Interpreter(interpreter.Interpreter):
+    @functools.cached_property
+    def has_walrus(self) -> bool:
+        steps = itertools.pairwise(dis.get_instructions(self.func_id.func))
+        return any(first.opname == "COPY" and second.opname.startswith("STORE_") for first, second in steps)
+
+    def _var_used_in_binop(self, name: str, expression: Any) -> bool:
+        """Numba folds `$1 = f(); x = $1` into `x = f()` unless this is true, and so breaks `if (x := f()) > 0`."""
+        return self.has_walrus or super()._var_used_in_binop(name, expression)
+
+
+class _LinkOnly(_Compiler):
     def define_pipelines(self) -> Any:
         self.state.flags.no_compile = True
         self.state.library = _Unfinished(self.state.targetctx.codegen(), self.state.func_id.func_qualname)

@@ -50,7 +50,8 @@ class Plain(Base):
     def act(self, state):
         before = self.last
         self.last = softmax(np.where(self.seat.legal[state], self.q[state] + self.rng.normal(), -np.inf))
-        self.total += (self.last - before).max()
+        if (change := (self.last - before).max()) > 0:
+            self.total += change
         if self.mode == "soft" and self.ceiling is None and self.rng.random() < 0.8:
             return self.rng.choice(len(self.last), p=self.last)
         return self.rng.choice(np.flatnonzero(self.last))

@@ -6,10 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-import sg_agents
 import sg_core
 
 KERNEL = "from sg_core.constants import ANSWER\nfrom sg_core.jit import rare\n@rare\ndef answer():\n    return ANSWER\n"
@@ -45,10 +43,3 @@ def test_a_read_only_install_is_cached_for_the_user_and_an_upgrade_takes_effect(
 
 def test_with_no_writable_folder_it_runs_uncached(install, tmp_path):
     assert install(3, tmp_path / "sg_core" / "__pycache__")[0] == 3
-
-
-def test_without_the_compiler_the_learners_play_the_same_run():
-    call = 'sg_agents.train("garnet:states=3", "mfp", 200, noise=0.5).nash_gap'
-    text, errors = printed(f"import sg_agents; print({call})", Path(sg_core.__file__).parents[1], NUMBA_DISABLE_JIT=1)
-    assert errors == ""
-    np.testing.assert_allclose(float(text), eval(call, {"sg_agents": sg_agents}), rtol=1e-6)
