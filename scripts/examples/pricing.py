@@ -1,13 +1,17 @@
 """Do pricing algorithms learn to collude? Q-learning with the settings of Calvano et al. (2020), and MFP beside it.
 
-The profit gain is 0 at the one-shot Nash equilibrium and 1 at monopoly prices.
+The profit gain is 0 at the one-shot Nash equilibrium and 1 at monopoly prices. A figure shows what follows when one
+firm undercuts the other once: a rival that answers with lower prices for a while is punishing it.
 """
 
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import tyro
+from matplotlib.figure import Figure
 from rich.console import Console
 from rich.progress import track
 from rich.table import Table
@@ -19,6 +23,7 @@ from sg_env.catalog.pricing import profits, reference_prices
 
 REPORTED_GAIN = 0.849
 CHECK_EVERY, STABLE_FOR, MOST_STEPS = 10**4, 10**5, 10**8
+BEFORE, AFTER = 3, 15  # the steps shown around a deviation
 
 
 def q_learning(market: sg_env.StochasticGame, seed: int) -> sg_agents.Run:
@@ -47,19 +52,46 @@ def profit_gain(run: sg_agents.Run) -> float:
     return float((earned - nash) / (monopoly - nash))
 
 
+def deviation(run: sg_agents.Run) -> pd.DataFrame:
+    """Both prices around a step in which firm 0 takes all it can at once, from the likeliest settled state."""
+    market, policy = run.game, run.policy
+    settled = market.states[sg_env.long_run(market, policy).shares.argmax()]
+    usual = sg_env.simulate(market, policy, BEFORE + 1, start=settled, objects=True)
+    rival = market.actions[1].index(usual.action_1[BEFORE])
+    cut = market.actions[0][market.rewards[0, :, rival, 0].argmax()]
+    play = sg_env.simulate(market, policy, BEFORE + 1 + AFTER, start=settled, forced={BEFORE: {0: cut}}, objects=True)
+    return play[["action_0", "action_1"]].set_axis(play.step - BEFORE)
+
+
+def punishment_figure(deviations: dict[str, Sequence[pd.DataFrame]]) -> Figure:
+    figure = Figure((9, 3.6), layout="constrained")
+    for axes, (name, paths) in zip(figure.subplots(1, 2, sharey=True), deviations.items(), strict=True):
+        mean = sum(paths) / len(paths)
+        axes.plot(mean.action_0, "o-", color="#D55E00", label="the firm that deviates")
+        axes.plot(mean.action_1, "s--", color="#0072B2", label="its rival")
+        for price, label, dashes in zip(reference_prices(), ("one-shot Nash", "monopoly"), (":", "-."), strict=True):
+            axes.axhline(price, color="grey", linestyle=dashes, label=label)
+        axes.set(title=f"{name} on pricing, mean of {len(paths)} runs", xlabel="steps since the deviation")
+        axes.locator_params("x", integer=True)
+    figure.axes[0].set_ylabel("price")
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
+    return figure
+
+
 def summary(results: Sequence[tuple[int, float, float]]) -> list[str]:
     steps, gains, gaps = np.transpose(results)
     error = f" ± {gains.std(ddof=1) / len(gains) ** 0.5:.3f}" if len(gains) > 1 else ""
     return [str(len(gains)), f"{steps.mean():,.0f}", f"{gains.mean():.3f}{error}", f"{gaps.mean():.4f}"]
 
 
-def main(runs: int = 100, mfp_runs: int = 20, mfp_steps: float = 1e7) -> None:
+def main(runs: int = 100, mfp_runs: int = 20, mfp_steps: float = 1e7, figure: Path = Path("punishment.png")) -> None:
     """Report the profit gain of two learning firms in the `pricing` game.
 
     Args:
         runs: of Q-learning, with seeds from 0.
         mfp_runs: of MFP.
         mfp_steps: the length of an MFP run.
+        figure: where to save the prices after a deviation.
     """
     market = sg_env.load("pricing")
     learners = [
@@ -69,11 +101,15 @@ def main(runs: int = 100, mfp_runs: int = 20, mfp_steps: float = 1e7) -> None:
     table = Table("Learners", "Runs", "Mean steps", "Profit gain", "Nash gap")
     table.caption = "Means, ± one standard error. The gap is from the start, in profit per step."
     table.add_row("Calvano et al.", "", "", str(REPORTED_GAIN), "")
+    deviations = {}
     for name, play, count in learners:
         seeds = track(range(count), name, console=Console(stderr=True), transient=True)
-        results = [(run.steps, profit_gain(run), run.nash_gap_from_start) for run in map(play, seeds)]
+        found = [((run.steps, profit_gain(run), run.nash_gap_from_start), deviation(run)) for run in map(play, seeds)]
+        results, deviations[name] = zip(*found, strict=True)
         table.add_row(name, *summary(results))
     Console().print(table)
+    punishment_figure(deviations).savefig(figure, dpi=110)
+    print(f"The prices after a deviation are in {figure}")
 
 
 if __name__ == "__main__":
