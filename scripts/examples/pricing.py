@@ -24,6 +24,7 @@ from sg_env.catalog.pricing import profits, reference_prices
 REPORTED_GAIN = 0.849
 CHECK_EVERY, STABLE_FOR, MOST_STEPS = 10**4, 10**5, 10**8
 BEFORE, AFTER = 3, 15  # the steps shown around a deviation
+PLAYS = 30  # averaged, as a policy may be mixed
 
 
 def q_learning(market: sg_env.StochasticGame, seed: int) -> sg_agents.Run:
@@ -53,14 +54,17 @@ def profit_gain(run: sg_agents.Run) -> float:
 
 
 def deviation(run: sg_agents.Run) -> pd.DataFrame:
-    """Both prices around a step in which firm 0 takes all it can at once, from the likeliest settled state."""
+    """Mean prices around a step in which firm 0 takes all it can at once, from the likeliest settled state."""
     market, policy = run.game, run.policy
     settled = market.states[sg_env.long_run(market, policy).shares.argmax()]
     usual = sg_env.simulate(market, policy, BEFORE + 1, start=settled, objects=True)
     rival = market.actions[1].index(usual.action_1[BEFORE])
     cut = market.actions[0][market.rewards[0, :, rival, 0].argmax()]
-    play = sg_env.simulate(market, policy, BEFORE + 1 + AFTER, start=settled, forced={BEFORE: {0: cut}}, objects=True)
-    return play[["action_0", "action_1"]].set_axis(play.step - BEFORE)
+    steps, forced = BEFORE + 1 + AFTER, {BEFORE: {0: cut}}
+    plays = [
+        sg_env.simulate(market, policy, steps, seed, settled, forced=forced, objects=True) for seed in range(PLAYS)
+    ]
+    return pd.concat(plays).groupby("step")[["action_0", "action_1"]].mean().rename(lambda step: step - BEFORE)
 
 
 def punishment_figure(deviations: dict[str, Sequence[pd.DataFrame]]) -> Figure:

@@ -44,7 +44,7 @@ def value_residual(
     regulariser: str = "entropy",
     coupling: float | None = None,
 ) -> Floats:
-    """[n, S]: |f(x) + eps h(x) - u|, which is 0 only where `values` are the policy's regularised values."""
+    """[n, S]: ``|f(x) + eps h(x) - u|``, which is 0 only where `values` are the policy's regularised values."""
     game = load(game)
     tables, smoothing = checked_policy(game, policy), checked_smoothing(game, temperature, regulariser, coupling)
     earned = [

@@ -43,11 +43,11 @@ class Smoothing(NamedTuple):
 class Gap:
     """The most that one player gains by switching to an exact best response, in reward units."""
 
-    worst: float  # over players and states
-    reachable: float  # over players, and the states that some play reaches from the start
-    from_start: float  # over players, under the initial distribution
-    gains: Floats = field(repr=False)  # [n, S]
-    values: Floats = field(repr=False)  # [n, S], of the policy itself
+    worst: float  #: over players and states
+    reachable: float  #: over players, and the states that some play reaches from the start
+    from_start: float  #: over players, under the initial distribution
+    gains: Floats = field(repr=False)  #: [n, S]
+    values: Floats = field(repr=False)  #: [n, S], of the policy itself
     game: StochasticGame = field(repr=False)
 
     @classmethod

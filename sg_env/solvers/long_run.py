@@ -18,8 +18,10 @@ _HORIZON = 1e9
 
 
 class LongRun(NamedTuple):
-    shares: Floats  # [S]: of the steps
-    rewards: Floats  # [n]: each player's mean reward a step
+    """What play averages to in the end."""
+
+    shares: Floats  #: [S]: of the steps
+    rewards: Floats  #: [n]: each player's mean reward a step
 
 
 def long_run(game: GameLike, policy: PolicyLike, start: object = None) -> LongRun:

@@ -62,8 +62,11 @@ class Problem:
         alike = self.coupling == COUPLING[game.kind] and set(game.units.scales) == {1.0}
         return game.kind if alike or not self.temperature or game.num_players == 1 else "general"
 
-    def unregularised(self) -> "Problem":
-        return Problem(self.game, 0.0, self.regulariser, self.given_tolerance, start=self.start)
+    @property
+    def is_exact(self) -> bool:
+        """Whether every player's rewards are the first player's, or minus those, to the last bit."""
+        first, others = self.game.rewards[..., :1], self.game.rewards[..., 1:]
+        return bool((others == (-first if self.game.kind == "zero-sum" else first)).all())
 
     def rewards(self, player: int) -> Floats:
         """[S, A1, ..., An], 0 where illegal."""

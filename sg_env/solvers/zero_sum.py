@@ -45,13 +45,18 @@ def attempts(problem: Problem) -> Attempts:
         plain.sweep(values, last_first(game.rows, game.num_states))
         if problem.temperature:
             yield from _in_passing(plain.solve(values))
-    _, column = yield from _Shapley(problem, joint, problem.temperature).solve(values)
-    if not np.array_equal(game.rewards[..., 1], -game.rewards[..., 0]):
-        # Zero-sum only up to rounding. A strategy has to leave the other player indifferent under their own rewards.
-        mirrored = np.where(game.legal_cells, -problem.rewards(1) / game.units.scales[1], -np.inf)
-        joint = joint._replace(rewards=mirrored.reshape(game.num_states, -1))
-        for (row, _), promising in _Shapley(problem, joint, problem.temperature).solve(values):
-            yield Attempt([row, column], promising)
+    steps = _Shapley(problem, joint, problem.temperature).solve(values)
+    if problem.is_exact:
+        yield from steps
+        return
+    # Perhaps zero-sum only up to rounding. A strategy has to leave the other player indifferent in their own rewards.
+    first = yield from _in_passing(steps)
+    mirrored = np.where(game.legal_cells, -problem.rewards(1) / game.units.scales[1], -np.inf)
+    other = _Shapley(problem, joint._replace(rewards=mirrored.reshape(game.num_states, -1)), problem.temperature)
+    row, _ = yield from _in_passing(other.solve(values.copy()))
+    yield Attempt([row, first[1]], True)
+    yield Attempt(first, True)
+    yield from steps
 
 
 def _in_passing(steps: Attempts) -> Steps:
@@ -118,7 +123,7 @@ class _Shapley:
             record, failures = (residual, 0) if residual < record / 2 else (record, failures + 1)
             yield Attempt(policy, residual <= self._problem.tolerance / (1 if failures else 100))
             if not residual or failures == _PATIENCE:
-                return policy, not residual
+                return policy, residual <= ROUNDING
             stride = min(1.5 * stride, 1.0) if residual < previous else max(stride / 2, 0.25)
             chain = self._joint.following(chances)._replace(rewards=residuals[:, None])
             add(values, stride * chain.values(accuracy=_STEP_ACCURACY)[0])
