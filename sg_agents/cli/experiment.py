@@ -3,7 +3,6 @@
 import json
 import math
 import re
-import signal
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -60,7 +59,7 @@ class ExperimentCommand:
         execution = Execution(self.resume, self.workers, self.scheduler, self.checkpoint_seconds)
         experiment = plan_for(self.arguments(), Folder(self.out) if self.out else None, self.resume)
         folder = Folder(self.out or _new_folder(experiment))
-        with folder.locked(), _stoppable(folder):
+        with folder.locked():
             with _progress_bar(len(experiment) * experiment.steps) as on_steps:
                 outcome = execute(experiment, folder, execution, on_steps)
             _tell(failures := outcome.failures, len(experiment))
@@ -74,14 +73,14 @@ class ExperimentCommand:
         from sg_agents.plot import convergence
         from sg_agents.plot.style import image
 
-        history, summary, failures = outcome
+        gaps, endings, summary, failures = outcome
         with atomic_write(folder.path / "convergence.png") as file:
-            file.write(image(convergence(history), "png"))
+            file.write(image(convergence(gaps), "png"))
         if not self.json and len(experiment) > 1:
             metrics = list(experiment.options.metrics)
             _print_summary("", summary, metrics, "seeds" * (len(experiment.seeds) > 1))
             if len(experiment.games) >= _MANY_GAMES:
-                _print_summary(", over all games", last_rows(history, "game"), metrics, "games and seeds")
+                _print_summary(", over all games", last_rows(endings, "game"), metrics, "games and seeds")
         facts = self.conclude(experiment, folder)
         if self.json:
             failed = [{"run": job.index, "seed": job.seed, "error": failure.message} for job, failure in failures]
@@ -148,23 +147,6 @@ def _new_folder(experiment: Experiment) -> Path:
             path = path.with_name(f"{stem}-{(attempt := attempt + 1)}")
         else:
             return path
-
-
-@contextmanager
-def _stoppable(folder: Folder) -> Iterator[None]:
-    """Take a batch system's SIGTERM for Ctrl-C, and say how to go on."""
-    handlers = {
-        signal.SIGINT: signal.signal(signal.SIGINT, signal.default_int_handler),
-        signal.SIGTERM: signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT)),
-    }
-    try:
-        yield
-    except KeyboardInterrupt:
-        print(f"Stopped. The results so far are in {folder.path}; go on with --out and --resume.", file=sys.stderr)
-        raise
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
 
 
 @contextmanager

@@ -12,7 +12,6 @@ from sg_agents.experiments.sweep_file import SweepLike, read_sweep
 from sg_agents.experiments.workers import Execution
 from sg_agents.runner.options import Metrics, PlayOptions
 from sg_agents.specs import LineUp
-from sg_core import interrupts
 from sg_core.errors import InputError
 from sg_env.loading import GameLike
 from sg_env.noise import NoiseLike
@@ -105,13 +104,13 @@ def sweep(
 
 def _history(arguments: dict[str, Any], out: Out | None, execution: Execution) -> "pd.DataFrame":
     folder = None if out is None else Folder(out)
-    with interrupts.never_lost():
-        experiment = plan_for(arguments, folder, execution.resume)
-        if folder is None:
-            history, _, failures = execute_in_memory(experiment, execution)
-        else:
-            with folder.locked():
-                history, _, failures = execute(experiment, folder, execution)
+    experiment = plan_for(arguments, folder, execution.resume)
+    if folder is None:
+        history, failures = execute_in_memory(experiment, execution)
+    else:
+        with folder.locked():
+            failures = execute(experiment, folder, execution).failures
+            history = folder.history(leave_out={job.index for job, _ in failures})
     history.attrs["failures"] = messages = [f"{job}: {failure.message}" for job, failure in failures]
     if failures:
         details = failures[0][1].details

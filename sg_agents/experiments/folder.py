@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ import numpy as np
 
 import sg_env
 from sg_agents.experiments.plan import Experiment, Job
-from sg_agents.experiments.results import Result, groups, tidy_history
+from sg_agents.experiments.results import Result, groups, history_blocks, joined
 from sg_agents.experiments.settings import FORMAT_VERSION, Settings, read_settings, without_digest, write_settings
 from sg_agents.learners.state import Arrays
 from sg_agents.policy_files import load_policy, save_policy
@@ -127,7 +127,7 @@ class Folder:
         settings = self.read_settings()
         return sum(not self.is_finished(index, settings["steps"]) for group in groups(settings) for index in group.runs)
 
-    def history(self) -> "pd.DataFrame":
+    def history(self, leave_out: Container[int] = ()) -> "pd.DataFrame":
         """Every run's rows so far, as `compare` returns them. `attrs["unfinished"]` lists runs with more to play."""
         settings, unfinished = self.read_settings(), []
         if settings["uniform_gaps"] is None:  # version 1 did not record them, and its gaps cover every state
@@ -135,23 +135,24 @@ class Folder:
             settings["uniform_gaps"] = [(gap.worst, gap.from_start) for gap in gaps]
 
         def read_rows(index: int) -> list[Row]:
-            if not (arrays := self._read_arrays(index)):
+            if index in leave_out or not (arrays := self._read_arrays(index)):
                 return []
             if not _has_finished(arrays, settings["steps"]):
                 unfinished.append(index)
             return unpack_history(arrays)[0]
 
-        history = tidy_history(settings, read_rows)
+        history = joined(settings, history_blocks(settings, read_rows))
         history.attrs["unfinished"] = unfinished
         return history
 
-    def write_table(self, name: str, table: "pd.DataFrame") -> None:
-        """As CSV in which a spreadsheet takes no label for a formula."""
-        table = table.rename(columns=as_text)
-        for column in table.select_dtypes(exclude="number"):
-            table[column] = table[column].map(lambda cell: as_text(cell) if isinstance(cell, str) else cell)
+    def write_table(self, name: str, blocks: Iterable["pd.DataFrame"]) -> None:
+        """Blocks with the same columns, as CSV in which a spreadsheet takes no label for a formula."""
         with atomic_write(self.path / name) as file:
-            table.to_csv(file, index=False, errors="replace", lineterminator="\r\n")
+            for number, block in enumerate(blocks):
+                table = block.rename(columns=as_text)
+                for column in table.select_dtypes(exclude="number"):
+                    table[column] = table[column].map(lambda cell: as_text(cell) if isinstance(cell, str) else cell)
+                table.to_csv(file, header=number == 0, index=False, errors="replace", lineterminator="\r\n")
 
     def game_path(self, number: int) -> Path:
         return self.path / "games" / f"game-{number}.npz"

@@ -46,7 +46,10 @@ def can_fork() -> bool:
 
 
 class Processes:
-    """`count` workers; one that dies is replaced. There is no thread: replies are read only during `wait`."""
+    """`count` workers; one that dies is replaced. There is no thread: workers start and replies are read in `wait`.
+
+    So whoever holds back Ctrl-C during `wait` never leaves a worker half started or a reply half read.
+    """
 
     def __init__(self, count: int, fork: bool = False) -> None:
         self._count, self._fork = count, fork
@@ -62,13 +65,14 @@ class Processes:
 
     def wait(self, futures: Iterable[Future[Any]], seconds: float) -> list[Future[Any]]:
         """Those of the futures that are done, after `seconds` or as soon as a worker replies."""
+        self._staff()
         pipes = list(self._busy)
         batches = [pipes[start : start + _MAX_WAITED] for start in range(0, len(pipes), _MAX_WAITED)]
         patience = seconds if len(batches) == 1 else min(seconds, 0.002)
         ready: list[Any] = [pipe for batch in batches for pipe in connection.wait(batch, patience)]
         for pipe in ready:
             self._receive(pipe)
-        self._hand_out()  # now, so that the workers play while the caller saves
+        self._staff()  # now, so that the workers play while the caller saves
         return [future for future in futures if future.done()]
 
     @interrupts.deferred()
@@ -78,16 +82,18 @@ class Processes:
         for pipe in list(self._workers):
             self._remove(pipe)
 
+    def _staff(self) -> None:
+        if self._queued:
+            for pipe, worker in list(self._workers.items()):
+                if pipe not in self._busy and not worker.is_alive():
+                    self._remove(pipe)
+            while len(self._workers) < self._count:
+                self._start()
+            self._hand_out()
+
     def _hand_out(self) -> None:
-        if not self._queued:
-            return
-        for pipe, worker in list(self._workers.items()):
-            if pipe not in self._busy and not worker.is_alive():
-                self._remove(pipe)
-        while len(self._workers) < self._count:
-            self._start()
-        for pipe in self._workers:
-            if self._queued and pipe not in self._busy:
+        for pipe, worker in self._workers.items():
+            if self._queued and pipe not in self._busy and worker.is_alive():
                 self._busy[pipe], call = self._queued.popleft()
                 with suppress(ConnectionError):  # a death shows when the reply is read
                     pipe.send(call)
@@ -103,7 +109,6 @@ class Processes:
         else:
             future.set_result(result)
 
-    @interrupts.deferred()
     def _start(self) -> None:
         context: Any = multiprocessing.get_context("fork" if self._fork else "spawn")
         pipe, far_end = context.Pipe()

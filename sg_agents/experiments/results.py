@@ -1,6 +1,6 @@
 """What a run leaves behind, and the tidy rows made from it."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import product
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,6 +12,8 @@ from sg_core.arrays import Floats, Policy
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_BLOCK_ROWS = 500
 
 
 class Result(NamedTuple):
@@ -46,22 +48,31 @@ def groups(settings: Mapping[str, Any]) -> Iterator[Group]:
         yield Group(number, game, noise, agents, dict(enumerate(seeds, start=position * len(seeds))))
 
 
-def tidy_history(settings: Mapping[str, Any], read_rows: Callable[[int], list[Row]]) -> "pd.DataFrame":
-    """A row per run and step, from each run's rows by its index. `attrs` lists the "parameters" and the "metrics"."""
+def history_blocks(settings: Mapping[str, Any], read_rows: Callable[[int], list[Row]]) -> Iterator["pd.DataFrame"]:
+    """A row per run and step, from each run's rows by its index; a few whole runs at a time."""
     import pandas as pd
 
-    parameters, frames = parameter_columns(settings), []
+    parameters, rows = parameter_columns(settings), []
+    positions = {agents: position for position, agents in enumerate(settings["agents"])}
     for group in groups(settings):
         labels = {"game": group.game, "agents": group.agents, "noise": group.noise}
         varied = {name: values.get(labels[axis], np.nan) for name, (axis, values) in parameters.items()}
-        reports = settings["reports"][group.game_number][settings["agents"].index(group.agents)]
+        reports = settings["reports"][group.game_number][positions[group.agents]]
         yardsticks = dict(zip(LABELS[-3:], (reports, *settings["uniform_gaps"][group.game_number]), strict=True))
-        rows = [
-            {"run": index, **labels, "seed": seed, **varied, **row, **yardsticks}
-            for index, seed in group.runs.items()
-            for row in readable(read_rows(index))
-        ]
-        frames += [pd.DataFrame(rows)] if rows else []
-    history = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame()
-    history.attrs = {"parameters": list(parameters), "metrics": settings["metrics"]}
+        for index, seed in group.runs.items():
+            first = {"run": index, **labels, "seed": seed, **varied}
+            rows += [first | row | yardsticks for row in readable(read_rows(index))]
+            if len(rows) >= _BLOCK_ROWS:
+                yield pd.DataFrame(rows)
+                rows = []
+    if rows:
+        yield pd.DataFrame(rows)
+
+
+def joined(settings: Mapping[str, Any], blocks: Iterable["pd.DataFrame"]) -> "pd.DataFrame":
+    """The blocks as one history, whose `attrs` list the "parameters" and the "metrics"."""
+    import pandas as pd
+
+    history = pd.concat(list(blocks) or [pd.DataFrame()], ignore_index=True)
+    history.attrs = {"parameters": list(parameter_columns(settings)), "metrics": settings["metrics"]}
     return history

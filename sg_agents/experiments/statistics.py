@@ -19,10 +19,13 @@ class Band(NamedTuple):
 
 
 def interquartile_mean(samples: Floats, axis: int = 0) -> Floats:
-    """The mean of what is left once the lowest and the highest quarter are dropped."""
-    from scipy.stats import trim_mean
+    """The mean of what is left once the lowest and the highest quarter are dropped; NaN if any sample is.
 
-    return trim_mean(samples, 0.25, axis)
+    Not SciPy's `trim_mean`, as loading `scipy.stats` would add a quarter to the time of a short command.
+    """
+    count, ordered = samples.shape[axis], np.sort(samples, axis)
+    middle = ordered.take(range(count // 4, count - count // 4), axis).mean(axis)
+    return np.where(np.isnan(ordered.take(-1, axis)), np.nan, middle)
 
 
 def band(*games: Floats) -> Band:

@@ -174,7 +174,7 @@ def _in_slices(tasks: Iterator[Task], pool: Pool, packer: Packer, seconds: float
             submit(_Slice(task))
         if not running:
             return
-        with interrupts.deferred():  # Ctrl-C could leave a future locked, and a cluster's client waiting for it
+        with interrupts.deferred():  # Ctrl-C could leave a worker half started, or a cluster's future locked
             done = pool.wait(running, 0.2)
         for future in done:
             piece = running.pop(future)

@@ -13,8 +13,8 @@ from sg_agents.runner.seating import name_of
 from sg_core.arrays import Floats, Policy
 from sg_env.game import StochasticGame
 from sg_env.policies import joint_chances
-from sg_env.solvers.diagnostics import duality_gap, value_residual
-from sg_env.solvers.evaluation import nash_gap
+from sg_env.solvers.diagnostics import paper_measures
+from sg_env.solvers.evaluation import Smoothing, policy_gap
 from sg_env.solvers.responses import correlated_gap
 
 Row: TypeAlias = dict[str, float]
@@ -37,8 +37,8 @@ def evaluate_row(
     game: StochasticGame, policy: Policy, played: Policy, values: Floats, total_rewards: Floats, counts: NDArray[Any]
 ) -> Row:
     """`policy` is what the agents report and `played` what they now play; `counts` says how often each cell came up."""
-    gap = nash_gap(game, policy)
-    gaps = [gap, gap if all(map(np.array_equal, policy, played)) else nash_gap(game, played)]
+    gap = policy_gap(game, policy, Smoothing())
+    gaps = [gap, gap if all(map(np.array_equal, policy, played)) else policy_gap(game, played, Smoothing())]
     if game.kind == "general":
         gaps.append(correlated_gap(game, joint_frequencies(game, counts, policy)))
     row: Row = {}
@@ -76,7 +76,7 @@ def reported(agents: Sequence[Any]) -> str:
 
 
 def diagnose(game: StochasticGame, agents: Sequence[Agent], policy: Policy, values: Floats) -> Row:
-    """The paper's measures, each the worst over players and states, and NaN where it does not apply.
+    """The paper's measures, each the worst over players and reachable states, and NaN where it does not apply.
 
     The regularised ones need every seat to be a smooth learner with one regulariser and about the same temperature.
     """
@@ -92,12 +92,7 @@ def diagnose(game: StochasticGame, agents: Sequence[Agent], policy: Policy, valu
             return row
         temperature, regulariser = sum(temperatures) / len(smooth), smooth[0].regulariser
         row["temperature"] = temperature
-        row["regularised_gap"] = nash_gap(game, policy, temperature, regulariser).reachable
-    if np.isfinite(values).all():
-        row["value_residual"] = float(value_residual(game, policy, values, temperature, regulariser).max())
-        if game.kind == "zero-sum":
-            row["duality_gap"] = float(duality_gap(game, policy, values, temperature, regulariser).max())
-    return row
+    return row | paper_measures(game, policy, values, temperature, regulariser)
 
 
 def model_errors(game: StochasticGame, agent: Agent) -> tuple[float, float]:
