@@ -21,6 +21,7 @@ from sg_agents.runner.yardsticks import exact_solution, mismatch, share, uniform
 from sg_agents.specs import seat_specs
 from sg_core.discounting import value_unit
 from sg_env.game import StochasticGame
+from sg_env.solvers.problem import usual_span
 
 _DEMO_GAME, _DEMO_NOISE = "soccer", 0.1
 _NOTICEABLE = 0.01  # a temperature above this share of the reward span moves the values that are learned
@@ -115,7 +116,7 @@ def _value_table(game: StochasticGame, last: Row, regulariser: str) -> Table:
     if exact := exact_solution(game):
         columns["optimum" if game.kind == "team" else "equilibrium"] = from_start(game, exact.values)
     caption = None
-    if (temperature := last.get("temperature", np.nan)) > _NOTICEABLE * game.reward_span > 0:
+    if (temperature := last.get("temperature", np.nan)) > _NOTICEABLE * usual_span(game, 0) > 0:
         caption = f"The estimates include the regulariser, at temperature {temperature:.3g}."
         if exact := exact_solution(game, temperature, regulariser):
             columns["smoothed"] = from_start(game, exact.values)

@@ -25,7 +25,7 @@ Out: TypeAlias = str | os.PathLike[str]
 
 
 def compare(
-    games: GameLike | Sequence[GameLike],
+    games: GameLike | Iterable[GameLike] | Mapping[str, GameLike],
     agents: Sequence[LineUp] | Mapping[str, LineUp],
     steps: float | None = None,
     seeds: int = 10,
@@ -36,7 +36,7 @@ def compare(
     max_cycles: MaxCycles = "auto",
     starts: Starts = "initial",
     stop_at: float | None = None,
-    evaluate_at: Iterable[int] | None = None,
+    evaluate_at: Iterable[float] | None = None,
     metrics: Metrics | None = None,
     out: Out | None = None,
     resume: bool = False,
@@ -49,12 +49,12 @@ def compare(
     A run that fails is left out, warned of and listed in `attrs["failures"]`; if all fail, the call raises.
 
     Args:
-        games: a game or a list of them.
+        games: a game, a list of games, or a dict of them by name.
         agents: a list of line-ups, or a dict of them by name. Each is a spec, a list with one per seat, or "mfp+q".
         steps: as for `train`.
         seeds: how many runs of each.
         seed: the first run's; the others' are derived from it.
-        noise: a noise or a list of them.
+        noise: a noise, or a list or array of them.
         hide_actions: as for `train`.
         max_cycles: as for `train`.
         starts: as for `train`.
@@ -77,7 +77,7 @@ def sweep(
     out: Out | None = None,
     *,
     starts: Starts | None = None,
-    evaluate_at: Iterable[int] | None = None,
+    evaluate_at: Iterable[float] | None = None,
     metrics: Metrics | None = None,
     resume: bool = False,
     workers: int | None = None,

@@ -3,6 +3,7 @@
 It reads the bytecode that will run rather than a file, so it serves notebook cells too and ignores comments.
 """
 
+import argparse
 import dis
 import functools
 import hashlib
@@ -12,13 +13,15 @@ import sys
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePath
-from types import CodeType, FunctionType, MethodType, ModuleType
+from types import CodeType, FunctionType, MemberDescriptorType, MethodType, ModuleType, SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 _OURS = ("sg_core", "sg_env", "sg_agents")
 _ABSENT = object()
+# Only the members that the code names count, as a script's options also say such things as whether to resume.
+_NAMESPACES = (argparse.Namespace, SimpleNamespace)
 
 
 def code_digest(roots: Iterable[Any], data: Any = None) -> str:
@@ -27,12 +30,20 @@ def code_digest(roots: Iterable[Any], data: Any = None) -> str:
     packages = {_package(root) for root in roots if isinstance(root, type | FunctionType)}
     packages -= {*_OURS, *sys.stdlib_module_names}
     digest, pending, seen = hashlib.sha256(), [data, *roots], {}
+    texts, unnamed = set(), list[tuple[bytes | None, Any]]()
     while pending:
         if (text := _as_data(item := pending.pop())) is not None:
             digest.update(text + b"\0")
+            texts.add(text)
         elif id(item) not in seen:
             seen[id(item)] = item  # kept alive, so that its id is not given to another
-            pending.extend(_parts(item, packages))
+            if isinstance(item, _NAMESPACES):
+                unnamed += [(_as_data(name), member) for name, member in vars(item).items()]
+            else:
+                pending.extend(_parts(item, packages))
+        if not pending:
+            pending = [member for name, member in unnamed if name in texts]
+            unnamed = [(name, member) for name, member in unnamed if name not in texts]
     return digest.hexdigest()[:16]
 
 
@@ -78,6 +89,9 @@ def _parts(item: Any, packages: set[str]) -> Iterator[Any]:
             yield from _definition(item, packages)
         elif isinstance(item, type | FunctionType) and _package(item) not in _OURS:
             yield item.__name__
+        elif hasattr(type(item), "__array__"):  # a library's table or tensor
+            with suppress(Exception):
+                yield np.asarray(item)
 
 
 def _definition(item: Any, packages: set[str]) -> Iterator[Any]:
@@ -108,6 +122,13 @@ def _definition(item: Any, packages: set[str]) -> Iterator[Any]:
     else:
         yield type(item)
         yield {name: member for name, member in getattr(item, "__dict__", {}).items() if not name.startswith("__")}
+        slots = (
+            name
+            for base in type(item).__mro__
+            for name, slot in vars(base).items()
+            if type(slot) is MemberDescriptorType
+        )
+        yield {name: getattr(item, name, None) for name in slots if not name.startswith("__")}
 
 
 def _is_followed(item: Any, packages: set[str]) -> bool:

@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
+from sg_agents.experiments.summary import is_summary_column
 from sg_agents.runner.history import is_reserved
 from sg_agents.specs import seat_specs
 from sg_core import specs
 from sg_core.errors import InputError
 
-# Columns of summaries, which keep the parameters' too.
-_TAKEN = ("runs", "steps", "iqm", "low", "high", "share_of_uniform")
+_BAND = ("iqm", "low", "high")  # columns of `summarise`, which keeps the parameters' too
 
 
 def parameter_columns(settings: Mapping[str, Any]) -> dict[str, tuple[str, dict[str, Any]]]:
@@ -30,11 +30,11 @@ def parameter_columns(settings: Mapping[str, Any]) -> dict[str, tuple[str, dict[
         },
     }
     varied = [(axis, key, values) for axis, stated in axes.items() for key, values in _varied(stated).items()]
-    keys = [*(key for _, key, _ in varied), *settings["metrics"], *_TAKEN]
-    return {
-        f"{axis}_{key}" if is_reserved(key) or keys.count(key) > 1 else key: (axis, values)
-        for axis, key, values in varied
+    keys = [*(key for _, key, _ in varied), *settings["metrics"], *_BAND]
+    taken = {
+        key for key in keys if is_reserved(key) or is_summary_column(key, settings["metrics"]) or keys.count(key) > 1
     }
+    return {f"{axis}_{key}" if key in taken else key: (axis, values) for axis, key, values in varied}
 
 
 def _varied(stated: Mapping[str, Mapping[str, Any]]) -> dict[str, dict[str, Any]]:

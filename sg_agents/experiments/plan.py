@@ -3,12 +3,15 @@
 import functools
 import itertools
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, MappingView, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 import sg_env
 from sg_agents.experiments.code_digest import code_digest
+from sg_agents.experiments.summary import is_summary_column
 from sg_agents.learners import LEARNERS
 from sg_agents.policy_files import load_policy
 from sg_agents.runner.history import reported
@@ -27,6 +30,7 @@ from sg_env.noise import Noise, as_noise
 from sg_env.restarts import restart_interval
 
 MAX_RUNS = 1_000_000
+_LISTS = (list, tuple, range, Iterator, MappingView)
 _load_recent = functools.lru_cache(maxsize=1)(sg_env.load)
 
 
@@ -126,7 +130,13 @@ def plan(
     seed: int = 0,
 ) -> Experiment:
     """Build and compile every game and line-up once, so that a mistake shows before anything runs. See `compare`."""
-    games, noises, entrants = _listed("games", games), list(map(as_noise, _listed("noise", noise))), _entrants(agents)
+    names = list(map(str, games)) if isinstance(games, Mapping) else None
+    games, noises = _listed("games", games.values() if isinstance(games, Mapping) else games), _listed("noise", noise)
+    noises, entrants = list(map(as_noise, noises)), _entrants(agents)
+    if isinstance(seeds, _LISTS):
+        raise InputError("seeds is how many runs to make of each; `seed` is the first one's, and sets the others'.")
+    for name in filter(lambda name: is_summary_column(name, options.metrics), options.metrics):
+        raise InputError(f"The summary has a column {name!r} of its own; give the metric another name.")
     runs = len(games) * len(noises) * len(entrants) * whole_number("seeds", seeds, 1)
     if runs > MAX_RUNS:
         raise InputError(f"The experiment has {runs:,} runs; the limit is {MAX_RUNS:,}.")
@@ -155,7 +165,7 @@ def plan(
             needed = memory_needed(game, line_up(entrant.specs, game.num_players))
             experiment.peak_bytes = max(experiment.peak_bytes, needed)
             del training  # before the next is built
-    labels = distinct_labels(entry.label for entry in experiment.games)
+    labels = distinct_labels(names or (entry.label for entry in experiment.games))
     experiment.games = [entry._replace(label=label) for entry, label in zip(experiment.games, labels, strict=True)]
     experiment.steps = given_steps or min(default_steps)
     if len(intervals) == 1:  # "auto" stays only where it differs from game to game
@@ -192,14 +202,14 @@ def _fingerprints(game: StochasticGame) -> tuple[str, str | None]:
 
 
 def _listed(what: str, given: Any) -> list[Any]:
-    items = list(given) if isinstance(given, list | tuple) else [given]
+    items = list(given) if isinstance(given, _LISTS) or (isinstance(given, np.ndarray) and given.ndim == 1) else [given]
     if not items:
         raise InputError(f"The list of {what} is empty.")
     return items
 
 
 def _entrants(agents: Sequence[LineUp] | Mapping[str, LineUp]) -> list[Entrant]:
-    line_ups = _listed("agents", list(agents.values()) if isinstance(agents, Mapping) else agents)
+    line_ups = _listed("agents", agents.values() if isinstance(agents, Mapping) else agents)
     seated = [seat_specs(each) if isinstance(each, str) else _listed("agents", each) for each in line_ups]
     if any(is_built(seat) for seats in seated for seat in seats):
         raise InputError(

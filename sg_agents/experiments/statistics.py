@@ -28,6 +28,7 @@ def interquartile_mean(samples: Floats, axis: int = 0) -> Floats:
     return np.where(np.isnan(ordered.take(-1, axis)), np.nan, middle)
 
 
+@np.errstate(invalid="ignore")  # a metric may be infinite
 def band(*games: Floats) -> Band:
     """From each game's [runs, columns]. A column that some run lacks is NaN throughout.
 

@@ -1,13 +1,14 @@
 """From a tidy history to summaries over its runs, and those in words, for the terminal and the report alike."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 import numpy as np
 
 from sg_agents.experiments.statistics import band
 from sg_agents.runner.history import GAPS, LABELS
+from sg_agents.runner.record import Run
 from sg_agents.runner.yardsticks import share
 from sg_core.arrays import Floats
 from sg_core.errors import InputError, unknown
@@ -24,17 +25,24 @@ UNITS = (
 _SUMMARISED = re.compile(rf"({'|'.join(GAPS)})(_from_start)?|(value|mean_reward)_\d+")
 
 
+def is_summary_column(name: str, metrics: Container[str]) -> bool:
+    """Whether summary.csv adds a column of this name to those of the history."""
+    stem, _, end = name.rpartition("_")
+    is_interval = end in ("low", "high") and (stem in metrics or bool(_SUMMARISED.fullmatch(stem)))
+    return is_interval or name in ("runs", "steps", "share_of_uniform")
+
+
 def labelled(history: "pd.DataFrame") -> "pd.DataFrame":
     """A single run's history, with the columns that label an experiment's."""
     missing = {name: history.attrs[name] for name in LABELS if name in history.attrs and name not in history}
     return history.assign(**missing) if missing else history
 
 
-def summarise(history: "pd.DataFrame", column: str = "nash_gap", over: Over = "seed") -> "pd.DataFrame":
+def summarise(history: "pd.DataFrame | Run", column: str = "nash_gap", over: Over = "seed") -> "pd.DataFrame":
     """The interquartile mean of a column, with its 95% bootstrap interval, at every step of a history.
 
     Args:
-        history: as `compare` and `sweep` return it, or a run's.
+        history: as `compare` and `sweep` return it; or a run, or its history.
         column: any numeric one, such as a metric's.
         over: "seed" gives a row per game, noise, line-up and step. "game" gives one per noise, line-up and step, and
             its interval resamples the games and then each one's seeds.
@@ -43,6 +51,11 @@ def summarise(history: "pd.DataFrame", column: str = "nash_gap", over: Over = "s
     """
     import pandas as pd
 
+    history = history.history if isinstance(history, Run) else history
+    if not isinstance(history, pd.DataFrame):
+        raise InputError(f"summarise takes a history, as compare and sweep return, not a {type(history).__name__}.")
+    if not isinstance(column, str):
+        raise InputError(f"summarise takes the name of one column at a time, not {column!r}.")
     if column not in (numeric := history.select_dtypes("number").columns):
         raise InputError(unknown("numeric column", column, numeric))
     tables = []
@@ -85,7 +98,10 @@ def _groups(
     """Each group's labels and parameters, and for each of its games and runs the [rows, columns], in order of steps."""
     history, keys = labelled(history), _keys(over)
     if history.empty or not {"game", "seed", *keys} <= set(history):
-        raise InputError("A summary needs the rows of a history, with its columns game, noise, agents and seed.")
+        raise InputError(
+            "A summary needs the rows of a history, with its columns game, noise, agents and seed. `compare` gives "
+            "them; to join single runs, add them to each with run.history.assign(...)."
+        )
     if history.duplicated(["game", "noise", "agents", "seed", "step"]).any():
         raise InputError("The history holds a run twice; give line-ups from different experiments different names.")
     unfinished = history.attrs.get("unfinished")

@@ -14,7 +14,7 @@ from sg_core.arrays import Floats, Policy
 from sg_env.game import StochasticGame
 from sg_env.policies import joint_chances
 from sg_env.solvers.diagnostics import paper_measures
-from sg_env.solvers.evaluation import Smoothing, policy_gap
+from sg_env.solvers.evaluation import nash_gap
 from sg_env.solvers.responses import correlated_gap
 
 Row: TypeAlias = dict[str, float]
@@ -37,8 +37,8 @@ def evaluate_row(
     game: StochasticGame, policy: Policy, played: Policy, values: Floats, total_rewards: Floats, counts: NDArray[Any]
 ) -> Row:
     """`policy` is what the agents report and `played` what they now play; `counts` says how often each cell came up."""
-    gap = policy_gap(game, policy, Smoothing())
-    gaps = [gap, gap if all(map(np.array_equal, policy, played)) else policy_gap(game, played, Smoothing())]
+    gap = nash_gap(game, policy)
+    gaps = [gap, gap if all(map(np.array_equal, policy, played)) else nash_gap(game, played)]
     if game.kind == "general":
         gaps.append(correlated_gap(game, joint_frequencies(game, counts, policy)))
     row: Row = {}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, TypeAlias
 
-from sg_core.errors import InputError, positive_number, whole_number
+from sg_core.errors import InputError, positive_number, real_number
 from sg_core.imports import import_object
 from sg_env.restarts import MaxCycles
 from sg_env.sampling import Starts
@@ -20,7 +20,7 @@ class PlayOptions:
     max_cycles: MaxCycles = "auto"
     starts: Starts = "initial"
     stop_at: float | None = None
-    evaluate_at: Iterable[int] | None = None
+    evaluate_at: Any = None  # given as any numbers; kept as a sorted list of steps
     metrics: Any = field(default_factory=dict)  # given as `Metrics` or None; kept as a dict of functions
 
     def __post_init__(self) -> None:
@@ -31,8 +31,11 @@ class PlayOptions:
             self.stop_at = positive_number("stop_at", self.stop_at)
         if self.evaluate_at is not None:
             if isinstance(self.evaluate_at, str) or not isinstance(self.evaluate_at, Iterable):
-                raise InputError(f"evaluate_at is a list of steps, not {self.evaluate_at!r}.")
-            self.evaluate_at = sorted({whole_number("evaluate_at", step, 1) for step in self.evaluate_at})
+                raise InputError(
+                    f"evaluate_at is a list of steps, such as range(100, 1001, 100), not {self.evaluate_at!r}."
+                )
+            steps = {round(real_number("evaluate_at", step)) for step in self.evaluate_at}  # as from np.logspace
+            self.evaluate_at = sorted(steps - {0})
         if not isinstance(self.metrics or {}, Mapping):
             raise InputError(
                 "metrics is a dict of functions by name, such as {'rock': lambda run: run.policy[0][0, 0]}."

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import NDArray
 
 import sg_env
-from sg_agents.agent import Agent
 from sg_agents.runner import history
 from sg_agents.runner.seating import name_of
 from sg_agents.runner.yardsticks import mismatch, uniform_gap
@@ -30,15 +29,15 @@ class Run:
     game: StochasticGame
     seed: int
     steps: int
-    policy: Policy = field(repr=False)  # as the agents report it
-    values: Floats = field(repr=False)  # [n, S], the learners' own estimates; NaN if none
-    policies: list[Policy] = field(repr=False)  # at each row of the history, on small games; otherwise empty
-    agents: list[Agent] = field(repr=False)
+    policy: Policy = field(repr=False)  #: as the agents report it
+    values: Floats = field(repr=False)  #: [n, S], the learners' own estimates; NaN if none
+    policies: list[Policy] = field(repr=False)  #: at each row of the history, on small games; otherwise empty
+    agents: list[Any] = field(repr=False)
     rows: list[history.Row] = field(repr=False)
-    played_policy: Policy = field(repr=False)  # what the agents would play next
-    joint_counts: NDArray[Any] = field(repr=False)  # [S, A1, ..., An]: how often each cell was played
+    played_policy: Policy = field(repr=False)  #: what the agents would play next
+    joint_counts: NDArray[Any] = field(repr=False)  #: [S, A1, ..., An]: how often each cell was played
     noise: Noise = field(repr=False)
-    metrics: tuple[str, ...] = field(repr=False)  # the user's columns of the history
+    metrics: tuple[str, ...] = field(repr=False)  #: the user's columns of the history
 
     @cached_property
     def history(self) -> "pd.DataFrame":
@@ -63,10 +62,12 @@ class Run:
 
     @property
     def nash_gap_from_start(self) -> float:
+        """The policy's, under the initial distribution."""
         return self.rows[-1]["nash_gap_from_start"]
 
     @property
     def uniform_gap(self) -> sg_env.Gap:
+        """That of uniform play, the yardstick for the run's."""
         return uniform_gap(self.game)
 
     @cached_property

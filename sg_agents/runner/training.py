@@ -1,8 +1,9 @@
 """A training run: play in chunks, evaluating between them, which never changes what is learned."""
 
+import bisect
 import math
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
@@ -86,12 +87,12 @@ class Training:
     def advance(self, until: int, seconds: float = math.inf, callback: Callback | None = None) -> bool:
         """Play on towards step `until` for about `seconds` at most; return whether the run has finished."""
         deadline = time.monotonic() + seconds
-        first = next(self._grid(until), 0)
+        first = self._next_due(1, until) or 0
         if self.rows and self.rows[0]["step"] < first and self.steps <= first and not self.stopped:
             self.rows, self.policies, self.evaluated = self.rows[1:], self.policies[1:], None  # a shorter run's row
         while not self.stopped:
             done = self.rows[-1]["step"] if self.rows else 0
-            due = next((step for step in self._grid(until) if step > done and step >= self.steps), until + 1)
+            due = self._next_due(max(done + 1, self.steps), until) or until + 1
             while self.steps < min(due, until):
                 self._play_chunk(min(due, until) - self.steps)
                 if time.monotonic() > deadline and self.steps < until:
@@ -139,9 +140,11 @@ class Training:
         details = played, counts, self.noise, tuple(self.options.metrics)
         return Run(game, self.seed, steps, policy, values, policies, self.agents, rows, *details)
 
-    def _grid(self, until: int) -> Iterator[int]:
-        given = self.options.evaluate_at
-        return default_grid(self.grid_size, until) if given is None else iter(given)
+    def _next_due(self, earliest: int, until: int) -> int | None:
+        """The first step of the grid from `earliest` on."""
+        if (given := self.options.evaluate_at) is None:
+            return next(step for step in default_grid(self.grid_size, until) if step >= earliest)
+        return given[bisect.bisect_left(given, earliest)] if given and earliest <= given[-1] else None
 
     def _play_chunk(self, most: int) -> None:
         steps, started = min(most, self._chunk), time.monotonic()
@@ -176,7 +179,7 @@ def train(
     starts: Starts = "initial",
     stop_at: float | None = None,
     callback: Callback | None = None,
-    evaluate_at: Iterable[int] | None = None,
+    evaluate_at: Iterable[float] | None = None,
     metrics: Metrics | None = None,
     diagnostics: bool | None = None,
 ) -> Run:
@@ -195,7 +198,7 @@ def train(
         starts: play restarts from the game's "initial" distribution, or "anywhere": in any reachable state alike.
         stop_at: stop at the first evaluation where the Nash gap is at most this share of uniform play's.
         callback: called with the `Run` so far at each evaluation; returning True stops the run.
-        evaluate_at: the steps to evaluate, besides the last; by default a logarithmic grid that thins on large games.
+        evaluate_at: the steps to evaluate, rounded, besides the last; by default a logarithmic grid.
         metrics: more columns for the history, by name: each a function from the `Run` so far to a number.
         diagnostics: whether the history has the paper's measures; by default, up to 100,000 transitions.
     """

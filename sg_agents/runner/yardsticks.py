@@ -10,9 +10,10 @@ from sg_agents.runner.history import Row
 from sg_agents.runner.schedule import size_of
 from sg_core.discounting import value_unit
 from sg_env.game import StochasticGame
+from sg_env.solvers.problem import usual_span
 
 _MAX_SOLVED = 1_000_000  # transitions
-_NOTICEABLE = 0.02  # of the reward span
+_NOTICEABLE = 0.02  # of the span of a player's rewards, without fines
 _UNIFORM_GAPS: WeakKeyDictionary[StochasticGame, dict[str, Any]] = WeakKeyDictionary()  # a Gap would hold its game
 
 
@@ -35,8 +36,9 @@ def share(gap: float, uniform: float) -> float:
 def mismatch(game: StochasticGame, row: Row) -> str | None:
     """In words, if the run up to this row of its history earned clearly more or less than its policy would have."""
     excess = np.array([row.get(f"excess_reward_{player}", np.nan) for player in range(game.num_players)])
-    player, chance = int(np.abs(excess).argmax()), 2 / np.sqrt(row["step"])  # four standard errors at their largest
-    if not abs(excess[player]) > max(_NOTICEABLE, chance) * game.reward_span > 0:
+    spans = np.array([usual_span(game, player) or np.inf for player in range(game.num_players)])
+    player, chance = int(np.abs(excess / spans).argmax()), 2 / np.sqrt(row["step"])  # four standard errors at most
+    if not abs(excess[player]) > max(_NOTICEABLE, chance) * spans[player]:
         return None
     return (
         f"Mismatch: over the run, {game.player_labels[player]} earned {abs(excess[player]):.3g} "

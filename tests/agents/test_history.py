@@ -80,6 +80,21 @@ def test_play_that_cycles_is_told_from_its_average():
     assert sg_agents.train(game, "random", 3000).mismatch is None
 
 
+def test_neither_a_fine_nor_a_rivals_units_hide_a_mismatch():
+    rewards = np.pad(np.eye(3), (0, 1))
+    rewards[3] = -1e9
+
+    class AvoidsTheFine(Cycler):
+        def act(self, observation):
+            return len(self.seen) % 3
+
+        def policy(self):
+            return np.array([[1, 1, 1, 0]]) / 3
+
+    game = sg_env.repeated_game(rewards, 1e6 * np.tile([0, 1, 3, 2], (4, 1)))
+    assert "player_0 earned 0.667 more a step" in sg_agents.train(game, AvoidsTheFine, 3000, evaluate_at=[]).mismatch
+
+
 def test_joint_frequencies_count_the_play_and_fall_back_on_the_policy():
     run = sg_agents.train(game := random_game(0), own_agents.Uniform, 2)
     expected = np.zeros(game.shape)

@@ -102,12 +102,13 @@ def test_agents_lists_every_learner_with_help_for_each_parameter(capsys):
     assert all(agent["help"].keys() == agent["parameters"].keys() and agent["guarantee"] for agent in listed)
 
 
-def test_help_loads_neither_pandas_nor_matplotlib():
+def test_help_loads_neither_pandas_nor_matplotlib_and_a_summary_no_scipy_stats():
     code = (
         "import sys, contextlib, sg_agents.cli\n"
         "with contextlib.suppress(SystemExit): sg_agents.cli.main(['train', '--help'])\n"
-        "print({'pandas', 'matplotlib'} & sys.modules.keys())"
+        "print({'pandas', 'matplotlib'} & sys.modules.keys())\n"
+        "import numpy; sg_agents.experiments.statistics.band(numpy.eye(4)); print('scipy.stats' in sys.modules)"
     )
     printed = subprocess.run([sys.executable, "-c", code], check=True, capture_output=True, text=True).stdout
     assert "decentralized-q" in printed
-    assert printed.endswith("set()\n")
+    assert printed.endswith("set()\nFalse\n")

@@ -45,11 +45,11 @@ def test_results_are_the_same_on_a_cluster_that_loses_a_worker(cluster, tmp_path
     monkeypatch.chdir(tmp_path)
     sg_env.save("garnet", "only_here.csv")
     sg_agents.save_policy(sg_env.solve("garnet").policy, "only_here.npz")
-    arguments = "only_here.csv", ["mfp", "mfp+fixed:policy=only_here.npz"], 10**7, 3
+    arguments = "only_here.csv", ["mfp", "mfp+fixed:policy=only_here.npz"], 4 * 10**6, 3
     expected = sg_agents.compare(*arguments, noise=0.5, workers=1)
     with ThreadPoolExecutor() as background:
         found = background.submit(
-            sg_agents.compare, *arguments, noise=0.5, scheduler=address, out="out", checkpoint_seconds=0.05
+            sg_agents.compare, *arguments, noise=0.5, scheduler=address, out="out", checkpoint_seconds=0.02
         )
         wait_until(
             lambda: found.done() or (any(Path("out").glob("results/*.npz")) and all(client.processing().values()))

@@ -5,14 +5,25 @@ from sg_agents.experiments.code_digest import code_digest
 from sg_core.errors import InputError
 
 CELL = '''
+import argparse, dataclasses
 import numpy as np
 import own_agents
+import pandas as pd
 
 RATE, TABLE, CALLS = 0.1, {"scale": np.ones(2)}, []
 append = "a global that shares only its name with an attribute"
 
+@dataclasses.dataclass(slots=True)
+class Sizes:
+    width: int
+
+OPTIONS, SIZES, PRIOR = argparse.Namespace(decay=0.75, resume=False), Sizes(64), pd.Series([8.0])
+
 def helper(x):
-    return x + 1
+    return x + 1 + decay_of(OPTIONS) * SIZES.width * PRIOR[0]
+
+def decay_of(options):
+    return options.decay
 
 class Base(own_agents.Uniform):
     bonus = 2
@@ -46,6 +57,10 @@ def run_cell(text):
         ("each * 3", "each * 4", True),
         ("weight=4", "weight=5", True),
         ("own_agents.Uniform", "own_agents.IgnoresMasks", True),
+        ("0.75", "0.5", True),
+        ("64", "32", True),
+        ("8.0", "9.0", True),
+        ("resume=False", "resume=True", False),
         ("a global", "one global", False),
         ("# a comment", "\n\n", False),
         ("Learns.", "Really learns.", False),

@@ -35,6 +35,29 @@ def test_games_of_different_sizes_share_one_grid():
     assert history.groupby("game")["step"].apply(list).tolist() == [[1000, 4000, 10_000, 20_000]] * 2
 
 
+def test_lists_may_be_arrays_ranges_generators_or_dicts():
+    games, steps = {"small": "rps", "large": sg_env.load("garnet")}, [0, *np.logspace(0, 1, 4)]
+    history = sg_agents.compare(games, iter(["q"]), 20, 1, noise=np.linspace(0, 1, 2), evaluate_at=steps, workers=1)
+    found = [history[name].unique().tolist() for name in ("game", "agents", "noise", "step")]
+    assert found == [["small", "large"], ["q"], ["0.0", "1.0"], [1, 2, 5, 10, 20]]
+    history = sg_agents.compare((f"garnet:seed={seed}" for seed in range(2)), "q", 1, 1, noise=range(2), workers=1)
+    assert history[["game_seed", "noise_scale"]].to_numpy().tolist() == [[0, 0], [0, 1], [1, 0], [1, 1]]
+
+
+def test_a_history_written_in_blocks_keeps_the_columns_that_only_later_runs_have(tmp_path, monkeypatch):
+    arguments = ["rps", "shapley"], ["q"], 200, 2
+    expected = sg_agents.compare(*arguments, workers=1)
+    monkeypatch.setattr("sg_agents.experiments.results._BLOCK_ROWS", 2)
+    found = sg_agents.compare(*arguments, out=tmp_path, workers=1)
+    assert found["correlated_gap"].notna().tolist() == (found["game"] == "shapley").tolist()
+    for history in (found, pd.read_csv(tmp_path / "history.csv", dtype={"noise": str})):
+        pd.testing.assert_frame_equal(history, expected, check_like=True)
+    summary = pd.read_csv(tmp_path / "summary.csv")
+    assert summary["nash_gap"].tolist() == pytest.approx(
+        sg_agents.summarise(found).query("step == 200")["iqm"].tolist()
+    )
+
+
 def test_different_roots_share_no_seed_and_more_seeds_keep_the_first():
     assert not set(run_seeds(0, 500)) & set(run_seeds(1, 500))
     assert run_seeds(3, 500)[:4] == run_seeds(3, 4)
@@ -104,6 +127,10 @@ def test_a_sweep_is_the_product_of_its_lists(tmp_path):
         ({"hide_actions": True, "agents": ["q", "mfp"]}, "mfp-blind"),
         ({"hide_actions": "no"}, "true or false"),
         ({"stepz": 5}, "Did you mean 'steps'"),
+        ({"seeds": [1, 2]}, "how many runs"),
+        ({"evaluate_at": [-5]}, "evaluate_at must be"),
+        ({"metrics": {"steps": len}}, "summary has a column 'steps'"),
+        ({"metrics": {"price": len, "price_low": len}}, "summary has a column 'price_low'"),
         ({"seeds": 1e9}, "limit is 1,000,000"),
     ],
 )

@@ -11,7 +11,7 @@ import numpy as np
 import own_agents
 import pandas as pd
 import pytest
-from commands import contents, sgplay, start, wait_until
+from commands import contents, forked, sgplay, wait_until
 
 import sg_agents
 import sg_env
@@ -19,6 +19,13 @@ from sg_agents.experiments.folder import Folder
 from sg_core.errors import InputError
 
 TRAIN = ("train", "--game", "garnet", "--noise", 0.5)
+
+
+@pytest.fixture(autouse=True)
+def without_the_plot(monkeypatch):
+    """It takes longer than all the rest of a short command."""
+    monkeypatch.setattr("sg_agents.plot.convergence", lambda history: None)
+    monkeypatch.setattr("sg_agents.plot.style.image", lambda figure, kind: b"")
 
 
 def exact(text):
@@ -53,15 +60,12 @@ def test_resume_starts_afresh_then_extends_then_has_nothing_to_do(tmp_path):
 )
 def test_a_stopped_run_resumes_bit_for_bit(tmp_path, stop, runs):
     words = *TRAIN, "--seeds", runs, "--workers", runs, "--out", tmp_path
-    with start(*words, "--steps", 1e12, "--checkpoint-seconds", 0.05) as process:
-        try:
-            wait_until(lambda: len(list(tmp_path.glob("results/*.npz"))) == runs)
-            (os.killpg if stop == signal.SIGINT else os.kill)(process.pid, stop)
-            errors = process.communicate(timeout=60)[1]  # which waits for the workers too
-        finally:
-            process.kill()
+    with forked(*words, "--steps", 1e12, "--checkpoint-seconds", 0.05) as (pid, finish):
+        wait_until(lambda: len(list(tmp_path.glob("results/*.npz"))) == runs)
+        (os.killpg if stop == signal.SIGINT else os.kill)(pid, stop)
+        status, errors = finish()
     if stop != signal.SIGKILL:
-        assert (process.returncode, "Traceback" in errors) == (130, False)
+        assert (status, "Traceback" in errors, f"so far are in {tmp_path}" in errors) == (130, False, True)
         assert len(pd.read_csv(tmp_path / "history.csv")) > 0
     steps = 1000 + max(int(np.load(path)["steps"]) for path in tmp_path.glob("checkpoints/*.npz"))
     assert sgplay(*words, "--steps", steps, "--resume") == 0
@@ -76,9 +80,9 @@ def test_a_full_disk_leaves_the_last_checkpoint_whole(tmp_path):
     def fill_the_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
 
-    with start(*TRAIN, "--steps", 5000, "--out", tmp_path, "--resume", preexec_fn=fill_the_disk) as process:
-        errors = process.communicate()[1]
-    assert (process.returncode, len(errors.splitlines()), "run-0.npz" in errors) == (2, 1, True)
+    with forked(*TRAIN, "--steps", 5000, "--out", tmp_path, "--resume", prepare=fill_the_disk) as (_, finish):
+        status, errors = finish()
+    assert (status, len(errors.splitlines()), "run-0.npz" in errors) == (2, 1, True)
     assert (tmp_path / "checkpoints/run-0.npz").read_bytes() == before
     assert sgplay(*TRAIN, "--steps", 5000, "--out", tmp_path, "--resume") == 0
     assert_as_if_unbroken(tmp_path, 5000)
@@ -186,13 +190,10 @@ def test_a_compiled_class_has_checkpoints_in_a_sweep(tmp_path):
 @pytest.mark.parametrize("workers", [1, 2])
 def test_ctrl_c_keeps_the_rows_of_an_agent_of_the_users(tmp_path, workers):
     words = *TRAIN, "--agents", "own_agents:Uniform", "--seeds", workers, "--workers", workers, "--steps", 1e12
-    with start(*words, "--out", tmp_path, "--checkpoint-seconds", 0.05) as process:
-        try:
-            wait_until(lambda: len(list(tmp_path.glob("results/*.npz"))) == workers)
-            os.killpg(process.pid, signal.SIGINT)
-            process.communicate(timeout=60)
-        finally:
-            process.kill()
+    with forked(*words, "--out", tmp_path, "--checkpoint-seconds", 0.05) as (pid, finish):
+        wait_until(lambda: len(list(tmp_path.glob("results/*.npz"))) == workers)
+        os.killpg(pid, signal.SIGINT)
+        finish()
     assert pd.read_csv(tmp_path / "history.csv")["run"].nunique() == workers
 
 

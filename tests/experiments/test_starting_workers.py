@@ -49,6 +49,8 @@ def test_short_work_is_done_here_and_the_rest_handed_over_unchanged(monkeypatch)
     monkeypatch.setattr("sg_agents.experiments.workers.can_fork", lambda: False)
     monkeypatch.setattr("sg_agents.experiments.pools.available_cores", lambda: 2)
     monkeypatch.setattr("sg_agents.experiments.workers._START_SECONDS", 0)
+    # Forked, to save time; they are still sent all that a new interpreter would be.
+    monkeypatch.setattr("sg_agents.experiments.pools.Processes", lambda count, _: processes.Processes(count, True))
     found = sg_agents.compare(*arguments, checkpoint_seconds=0.01)
     pd.testing.assert_frame_equal(found, expected, check_exact=True)
 

@@ -38,6 +38,13 @@ def test_a_summary_over_games_keeps_noises_apart_and_bears_missing_runs():
             sg_agents.summarise(history, *arguments)
 
 
+def test_a_single_run_is_summarised_as_itself():
+    run = sg_agents.train("rps", "q", 200)
+    assert sg_agents.summarise(run)["iqm"].tolist() == run.history["nash_gap"].tolist()
+    with pytest.raises(InputError, match="one column at a time"):
+        sg_agents.summarise(run, ["nash_gap", "played_gap"])
+
+
 def test_a_sweep_carries_parameters_metrics_and_payoffs_into_its_summary(tmp_path):
     grid = {
         "games": [{"name": "garnet", "seed": range(2), "states": 3}],
