@@ -1,7 +1,5 @@
 """A game and its present play as the general-sum kernels read them, and what an action is worth in one state.
 
-A slot is a player in a state. It holds a strategy and a value, and slots that mirror each other are one and the same.
-
 A joint action has a gain, which is its reward plus the discounted values of the other states that follow, and a rate of
 leaving, 1 - discount * the chance of staying. A value is the mean gain over the mean rate of leaving, so a state's
 returns to itself are summed exactly. An action's advantage is its gain less the value times its rate of leaving.
@@ -13,14 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sg_core.arrays import Bools, Floats, Ints, Policy
+from sg_core.arrays import Bools, Floats, Ints
 from sg_core.chains import Rows
 from sg_core.jit import hot, rare
 from sg_core.regularisers import entropy
 from sg_env.solvers.evaluation import reward_origins
 from sg_env.solvers.problem import Problem
+from sg_env.solvers.seats import Seats
 
 GAIN, LEAVING, ADVANTAGE = range(3)
+VISIT = 8  # listing a player's joint actions costs as much as this many more of them
 
 _NOISE = 2e-15  # of the terms in an advantage
 
@@ -34,8 +34,8 @@ class Board(NamedTuple):
     temperature: float
     regulariser: int
     coupling: float
-    strides: Ints  # [n]: how far apart a player's actions lie among the joint actions
-    slots: Ints  # [n, S]
+    offsets: Ints  # [n, A]: what each action adds to the number of a joint action
+    slots: Ints  # [n, S]; see Seats
     legal: Bools  # [slots, A], for the most actions A that any player has
     chances: Floats  # [slots, A]
     values: Floats  # [slots], plain sums
@@ -48,15 +48,14 @@ class Board(NamedTuple):
     payoffs: Floats  # [3, A]: one player's gains, rates of leaving and advantages, by action
 
 
-def new_board(problem: Problem, slots: Ints, masks: Sequence[Bools]) -> Board:
+def new_board(problem: Problem, seats: Seats, masks: Sequence[Bools]) -> Board:
     """Only the actions in the masks are legal. Play is the problem's start, or else uniform."""
-    game = problem.game
+    game, legal = problem.game, seats.by_slot([mask * 1.0 for mask in masks]) > 0
     states, players, counts = game.num_states, game.num_players, game.action_counts
-    cells = game.num_cells // states
-    legal = np.zeros((slots.max() + 1, max(counts)), bool)
-    for player, own in enumerate(slots):
-        legal[own, : counts[player]] = masks[player]
-    chances = by_slot(problem.start, slots) * legal if problem.start else legal * 1.0
+    cells, offsets = game.num_cells // states, np.zeros((players, max(counts)), np.int64)
+    for player, order in enumerate(seats.orders):
+        offsets[player, : len(order)] = order * math.prod(counts[player + 1 :])
+    chances = seats.by_slot(problem.start) * legal if problem.start else legal * 1.0
     chances += legal * ~chances.any(axis=1, keepdims=True)
     return Board(
         game.rewards.reshape(states, cells, players),
@@ -65,8 +64,8 @@ def new_board(problem: Problem, slots: Ints, masks: Sequence[Bools]) -> Board:
         game.termination.reshape(states, cells),
         game.discount,
         *problem.smoothing,
-        np.array([math.prod(counts[player + 1 :]) for player in range(players)]),
-        slots.astype(np.uint32),  # which spares Numba a sign check
+        offsets,
+        seats.slots.astype(np.uint32),  # which spares Numba a sign check
         legal,
         chances / chances.sum(axis=1, keepdims=True),
         np.zeros(len(legal)),
@@ -77,32 +76,6 @@ def new_board(problem: Problem, slots: Ints, masks: Sequence[Bools]) -> Board:
         np.empty(cells),
         np.empty((3, max(counts))),
     )
-
-
-def by_slot(policy: Policy, slots: Ints) -> Floats:
-    """[slots, A]: each slot's strategy in the first state that has it; the mean, where players share it there."""
-    chances = np.zeros((slots.max() + 1, max(table.shape[1] for table in policy)))
-    first = first_images(slots) == np.arange(slots.shape[1])
-    for table, own in zip(policy, slots, strict=True):
-        chances[own[first], : table.shape[1]] += table[first]
-    return chances / chances.sum(axis=1, keepdims=True)
-
-
-def by_player(chances: Floats, slots: Ints, counts: tuple[int, ...]) -> Policy:
-    return [chances[own, :count] for own, count in zip(slots, counts, strict=True)]
-
-
-def are_shared(slots: Ints) -> bool:
-    """Whether any player mirrors another, or itself. If none does, the slots are numbered in order."""
-    return slots[-1, -1] + 1 < slots.size
-
-
-def first_images(slots: Ints) -> Ints:
-    """[S]: the first of the states that mirror each state, which has the same slots."""
-    if not are_shared(slots):
-        return np.arange(slots.shape[1])
-    _, firsts, kinds = np.unique(slots.min(axis=0), return_index=True, return_inverse=True)
-    return firsts[kinds]
 
 
 @hot
@@ -125,7 +98,7 @@ def spread(board: Board, state: int, player: int, other: int) -> int:
     """List what all but these two players may play together, and return how many joint actions that is."""
     cells, weights = board.cells, board.weights
     count, cells[0], weights[0] = 1, 0, 1.0
-    for each in range(len(board.strides)):
+    for each in range(len(board.slots)):
         if each != player and each != other:
             slot, size, first = board.slots[each, state], count, -1
             for action in range(board.legal.shape[1]):
@@ -133,13 +106,13 @@ def spread(board: Board, state: int, player: int, other: int) -> int:
                     first = action
                 elif board.chances[slot, action]:
                     for index in range(size):
-                        cells[count] = cells[index] + action * board.strides[each]
+                        cells[count] = cells[index] + board.offsets[each, action]
                         weights[count] = weights[index] * board.chances[slot, action]
                         count += 1
             for index in range(size):
-                cells[index] += max(first, 0) * board.strides[each]
+                cells[index] += board.offsets[each, first]
                 weights[index] *= board.chances[slot, first]
-    board.tally[0] += count + 8  # for the work of a visit
+    board.tally[0] += count + VISIT
     return count
 
 
@@ -147,7 +120,7 @@ def spread(board: Board, state: int, player: int, other: int) -> int:
 def mean(board: Board, state: int, player: int, offset: int, count: int) -> tuple[float, float, float]:
     """The mean gain, rate of leaving and size of the terms, over the listed joint actions moved by an offset."""
     gain, leaving, size = 0.0, 0.0, 0.0
-    rows, width, players = board.rows, len(board.cells), len(board.strides)
+    rows, width, players = board.rows, len(board.cells), len(board.slots)
     for index in range(count):
         cell, weight = board.cells[index] + offset, board.weights[index]
         reward = board.rewards[state, cell, player] - board.origins[player]
@@ -170,7 +143,7 @@ def mean(board: Board, state: int, player: int, offset: int, count: int) -> tupl
 def bonus(board: Board, state: int, player: int, own: float) -> float:
     """What the regulariser pays a player for a step, with this weight on its own strategy."""
     total = 0.0
-    for each in range(len(board.strides) if board.temperature else 0):
+    for each in range(len(board.slots) if board.temperature else 0):
         weight = own if each == player else board.coupling
         total += weight * entropy(board.chances[board.slots[each, state]], board.regulariser)
     return board.temperature * total
@@ -187,7 +160,7 @@ def appraise(board: Board, state: int, player: int) -> tuple[float, int]:
     for action in range(board.legal.shape[1]):
         payoffs[GAIN, action], payoffs[LEAVING, action] = -np.inf, 1.0
         if board.legal[slot, action]:
-            own = mean(board, state, player, action * board.strides[player], count)
+            own = mean(board, state, player, board.offsets[player, action], count)
             payoffs[GAIN, action], payoffs[LEAVING, action] = own[0] + from_others, own[1]
             gain += board.chances[slot, action] * payoffs[GAIN, action]
             leaving += board.chances[slot, action] * own[1]

@@ -11,8 +11,9 @@ from sg_core.chains import Rows
 from sg_core.jit import kernel
 from sg_env.game import StochasticGame
 from sg_env.solvers import sweeps
-from sg_env.solvers.board import Board, are_shared, first_images
+from sg_env.solvers.board import Board
 from sg_env.solvers.mdp import Mdp
+from sg_env.solvers.seats import are_shared, first_images
 
 
 class Snapshot(NamedTuple):

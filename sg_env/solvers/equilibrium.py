@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from sg_core.arrays import Floats, Ints, Policy, PolicyLike
+from sg_core.arrays import Floats, Policy, PolicyLike
 from sg_core.errors import InputError, positive_number, real_number, whole_number
 from sg_core.regularisers import regulariser_number
 from sg_env.frames import policy_frame, policy_html
@@ -13,10 +13,10 @@ from sg_env.game import StochasticGame
 from sg_env.loading import GameLike, load
 from sg_env.policies import checked_policy
 from sg_env.solvers import general_sum, team, zero_sum
-from sg_env.solvers.board import are_shared, by_player, by_slot
 from sg_env.solvers.certificate import Certificate, certify
 from sg_env.solvers.problem import ROUNDING, Problem
-from sg_env.solvers.symmetry import Mirror, own_slots, shared_slots
+from sg_env.solvers.seats import Seats, are_shared
+from sg_env.solvers.symmetry import Mirror, shared_seats
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -101,7 +101,7 @@ def solve(
     """
     problem = checked_problem(game, temperature, regulariser, tolerance, coupling, start)
     limit = MAX_ITERATIONS if max_iterations is None else whole_number("max_iterations", max_iterations, 1)
-    return solve_problem(problem, checked_slots(problem.game, symmetric), limit)
+    return solve_problem(problem, checked_seats(problem.game, symmetric), limit)
 
 
 def checked_problem(
@@ -121,12 +121,12 @@ def checked_problem(
     )
 
 
-def checked_slots(game: StochasticGame, symmetric: bool | Mirror) -> Ints:
+def checked_seats(game: StochasticGame, symmetric: bool | Mirror) -> Seats:
     if callable(symmetric):
-        return shared_slots(game, symmetric)
+        return shared_seats(game, symmetric)
     if symmetric not in (True, False):
         raise InputError(f"symmetric must be True, False or a function that mirrors a state, not {symmetric!r}.")
-    return shared_slots(game) if symmetric else own_slots(game)
+    return shared_seats(game) if symmetric else Seats.apart(game)
 
 
 def starting_from(problem: Problem, policy: Policy) -> Problem:
@@ -135,10 +135,10 @@ def starting_from(problem: Problem, policy: Policy) -> Problem:
     return other
 
 
-def solve_problem(problem: Problem, slots: Ints, limit: int) -> Solution:
+def solve_problem(problem: Problem, seats: Seats, limit: int) -> Solution:
     """`solve`, for arguments that have been checked."""
     best: tuple[Certificate, Solution] | None = None
-    for iterations, policy in _candidates(problem, slots, limit):
+    for iterations, policy in _candidates(problem, seats, limit):
         certificate, solution = measured(problem, policy, iterations)
         if certificate.holds:
             return solution
@@ -160,7 +160,7 @@ def measured(problem: Problem, policy: Policy, iterations: int) -> tuple[Certifi
     return certificate, Solution(policy, certificate.gap.values, certificate.gap.worst, iterations, problem.game)
 
 
-def _candidates(problem: Problem, slots: Ints, limit: int) -> Iterator[tuple[int, Policy]]:
+def _candidates(problem: Problem, seats: Seats, limit: int) -> Iterator[tuple[int, Policy]]:
     """The policies that are worth a certificate, each with the iterations used so far.
 
     The general method takes over where a class's own ends uncertified: the game may be in the class only up to
@@ -169,13 +169,13 @@ def _candidates(problem: Problem, slots: Ints, limit: int) -> Iterator[tuple[int
     used = 0
     if method := _METHODS.get(problem.kind):
         for used, (policy, promising) in zip(range(1, limit + 1), method(problem), strict=False):
-            if are_shared(slots):
-                policy = by_player(by_slot(policy, slots), slots, problem.game.action_counts)
+            if are_shared(seats.slots):
+                policy = seats.by_player(seats.by_slot(policy))
             if promising:
                 yield used, policy
         if not promising:
             yield used, policy
         problem = starting_from(problem, policy)
     if used < limit:
-        for iterations, policy in general_sum.attempts(problem, slots, limit - used):
+        for iterations, policy in general_sum.attempts(problem, seats, limit - used):
             yield used + iterations, policy

@@ -19,8 +19,8 @@ def unfined(problem: Problem) -> list[Bools] | None:
     game, (temperature, regulariser, _) = problem.game, problem.smoothing
     steps = 1 / max(1 - game.discount, 1 / _LONGEST)
     sample = np.sort(game.rewards.reshape(-1, game.num_players)[:: 1 + game.num_cells // _SAMPLE], axis=0)
-    quarter = len(sample) // 4
-    if game.reward_span <= steps * (sample[quarter:] - sample[: len(sample) - quarter]).min():
+    third = len(sample) // 3  # a fine stands out from the span of the closest third of the rewards
+    if game.reward_span <= steps * (sample[third:] - sample[: len(sample) - third]).min():
         return None
     deficits = []
     for player, legal in enumerate(game.legal):

@@ -12,19 +12,21 @@ import numpy as np
 
 from sg_core.arrays import Bools, Ints, Policy
 from sg_env.limits import GameError
-from sg_env.solvers.board import by_player, new_board
+from sg_env.solvers.board import VISIT, new_board
 from sg_env.solvers.components import Component, Components
 from sg_env.solvers.cooling import cool, correct
 from sg_env.solvers.fines import unfined
 from sg_env.solvers.iteration import Doubts, Steps, capped, iterate
 from sg_env.solvers.one_state import new_search
 from sg_env.solvers.problem import Problem
+from sg_env.solvers.seats import Seats
 from sg_env.solvers.subgame import Subgame, step_work
 from sg_env.solvers.sweeps import AFRESH, NEARBY, NEGLIGIBLE, ONWARDS, allow_better, solve_states
 
 MAX_STATES = 100_000  # in one component
 MAX_BULK = 1e10  # a component's states times the square of its width
-MAX_STEP_WORK = 4e9  # operations in one step along a path
+MAX_STEP_WORK = 2e10  # operations in one step along a path
+MAX_LARGE_STEP_WORK, LARGE = 1.5e9, 1_000  # the same in a component of more states than this, whose paths are longer
 
 _FREE_WORK = 8e8  # what cheap iteration may use before the limits apply, in transitions read: about a second
 _CACHED = 20_000  # states whose values are quick to read in any order
@@ -36,7 +38,7 @@ _NEAR = 0.1  # no probability differs by more
 
 
 def attempts(
-    problem: Problem, slots: Ints, limit: int, masks: Sequence[Bools] | None = None
+    problem: Problem, seats: Seats, limit: int, masks: Sequence[Bools] | None = None
 ) -> Iterator[tuple[int, Policy]]:
     """A policy and the iterations used so far; then, for a caller that asks again, that policy with more digits.
 
@@ -44,20 +46,20 @@ def attempts(
     the masks, which by default leave out those that are fined.
     """
     game, iterations = problem.game, 0.0
-    solver = _Solver(problem, slots, masks or unfined(problem) or game.legal)
+    solver = _Solver(problem, seats, masks or unfined(problem) or game.legal)
     for steps in solver.steps(), solver.refine(), solver.refine():
         for count in steps:
             if (iterations := iterations + count) >= limit:
                 break
-        yield min(max(math.ceil(iterations), 1), limit), by_player(solver.board.chances, slots, game.action_counts)
+        yield min(max(math.ceil(iterations), 1), limit), seats.by_player(solver.board.chances)
         if iterations >= limit:
             return
 
 
 class _Solver:
-    def __init__(self, problem: Problem, slots: Ints, masks: Sequence[Bools]) -> None:
-        self.game, self.started = problem.game, problem.start is not None
-        self.board = new_board(problem, slots, masks)
+    def __init__(self, problem: Problem, seats: Seats, masks: Sequence[Bools]) -> None:
+        self.game, self.seats, self.started = problem.game, seats, problem.start is not None
+        self.board = new_board(problem, seats, masks)
         self.search, self.components = new_search(self.board), Components(self.game, self.board)
         self.rng = np.random.default_rng(0)
         self.limited = problem.kind == "general"  # otherwise a solution of nearly the same game is being polished
@@ -66,7 +68,7 @@ class _Solver:
         game, tally = self.game, self.board.tally
         actions = max(game.action_counts)
         reading = actions * (1 + game.transitions.nnz / game.num_cells) * min(1 + game.num_states / _CACHED, 4)
-        first_pass = game.num_players * (game.num_cells / actions + 8 * game.num_states)
+        first_pass = game.num_players * (game.num_cells / actions + VISIT * game.num_states)
         steps = self._all_components()
         if self.limited:
             for count in steps if first_pass * reading < _FREE_WORK / 4 else ():
@@ -79,8 +81,7 @@ class _Solver:
 
     def refine(self) -> Steps[None]:
         """Allow every legal action again, and correct each component by Newton's method, or failing that by a path."""
-        for slots, legal in zip(self.board.slots, self.game.legal, strict=True):
-            self.board.legal[slots, : legal.shape[1]] = legal
+        self.board.legal[:] = self.seats.by_slot([mask * 1.0 for mask in self.game.legal]) > 0
         for states, cyclic in self.components:
             if cyclic:
                 component = self.components.of(states)
@@ -117,8 +118,12 @@ class _Solver:
         """
         board, slots = self.board, component.slots
         component.allowed[slots], excess = doubts, _excess(component)
-        if not excess and (work := step_work(component)[0]) > MAX_STEP_WORK:
-            excess = f"{work:.2g} operations for each step along a path; the limit is {MAX_STEP_WORK:.2g}"
+        if not excess:
+            work, thin = step_work(component)
+            most = MAX_LARGE_STEP_WORK if len(component.states) > LARGE and not thin else MAX_STEP_WORK
+            excess = (
+                f"{work:.2g} operations for each step along a path; the limit is {most:.2g}" if work > most else None
+            )
         if excess and self.limited:
             raise self._refusal(component, excess)
         for tries in range(0 if excess else _TRIES):
@@ -164,7 +169,7 @@ class _Solver:
                 if _excess(component):
                     return False
                 work, thin = step_work(component)
-                if work > MAX_STEP_WORK * (1 if newton_only else 5):  # room for the actions that are added
+                if work > MAX_STEP_WORK:
                     return False
                 subgame = Subgame(component, thin, max(work / _ITERATION_WORK, 1))
                 solution = correct(subgame) if near else None

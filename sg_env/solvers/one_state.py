@@ -25,7 +25,7 @@ class Search(NamedTuple):
 
 
 def new_search(board: Board) -> Search:
-    players, actions = len(board.strides), board.legal.shape[1]
+    players, actions = len(board.slots), board.legal.shape[1]
     size = min(players * (actions + 1), _MAX_UNKNOWNS)
     return Search(np.empty((players, actions)), np.empty((2, size), np.int64), np.empty((size, size + 1)))
 
@@ -33,7 +33,7 @@ def new_search(board: Board) -> Search:
 @rare
 def take_turns(board: Board, state: int) -> bool:
     """Players take turns at pure best replies. Returns whether they came to rest."""
-    players, content = len(board.strides), 0
+    players, content = len(board.slots), 0
     for turn in range(players * (board.legal.shape[1] + 3)):
         slot, reply = board.slots[turn % players, state], appraise(board, state, turn % players)[1]
         if reply < 0 and turn < players:  # a mixture that ties with its parts gives way to the likeliest of them
@@ -85,7 +85,7 @@ def nearest(board: Board, search: Search, state: int) -> bool:
         _trim(board, search, state, trim)
         if solve_on_support(board, search, state):
             distance = 0.0
-            for player in range(len(board.strides)):
+            for player in range(len(board.slots)):
                 for action in range(board.legal.shape[1]):
                     distance += abs(board.chances[board.slots[player, state], action] - search.shares[player, action])
             if distance < least:
@@ -100,7 +100,7 @@ def reply_smoothly(board: Board, state: int) -> bool:
     step, previous, reply = 1.0, np.inf, board.payoffs[ADVANTAGE]
     for _ in range(_SMOOTH_ROUNDS):
         distance = 0.0
-        for player in range(len(board.strides)):
+        for player in range(len(board.slots)):
             slot = board.slots[player, state]
             appraise(board, state, player)
             smooth_best_response(reply, board.temperature, board.regulariser)
@@ -139,7 +139,7 @@ def solve_on_support(board: Board, search: Search, state: int) -> bool:
 def _equalise(board: Board, search: Search, state: int, size: int) -> bool:
     """Newton's method. Returns whether it ended at probabilities; in any case it leaves strategies."""
     system, unknowns = search.system, search.unknowns
-    for player in range(len(board.strides)):
+    for player in range(len(board.slots)):
         board.values[board.slots[player, state]] = appraise(board, state, player)[0]
     for _ in range(_NEWTON_STEPS):
         _linearise(board, search, state, size)
@@ -163,7 +163,7 @@ def _equalise(board: Board, search: Search, state: int, size: int) -> bool:
         if action >= 0 and board.chances[slot, action] < 0:
             proper &= board.chances[slot, action] > -ROUNDING
             board.chances[slot, action] = 0.0
-    for player in range(len(board.strides)):
+    for player in range(len(board.slots)):
         _normalise(board.chances[board.slots[player, state]])
     return proper
 
@@ -182,12 +182,12 @@ def _linearise(board: Board, search: Search, state: int, size: int) -> None:
             for each in range(board.legal.shape[1]):
                 system[row, size] += board.chances[slot, each]
             continue
-        offset, value = action * board.strides[player], board.values[slot]
-        for other in range(len(board.strides)):
+        offset, value = board.offsets[player, action], board.values[slot]
+        for other in range(len(board.slots)):
             count, first = spread(board, state, player, other), leader(board, state, other)
             for column in range(size):
                 if unknowns[0, column] == first and (unknowns[1, column] < 0) == (other == player):
-                    shift = max(unknowns[1, column], 0) * board.strides[other]
+                    shift = 0 if other == player else board.offsets[other, unknowns[1, column]]
                     gain, leaving, _ = mean(board, state, player, offset + shift, count)
                     if other == player:
                         system[row, column], system[row, size] = -leaving, gain - value * leaving
@@ -216,7 +216,7 @@ def _eliminate(system: Floats, size: int) -> None:
 
 @rare
 def _keep_shares(board: Board, search: Search, state: int) -> None:
-    for player in range(len(board.strides)):
+    for player in range(len(board.slots)):
         for action in range(board.legal.shape[1]):
             search.shares[player, action] = board.chances[board.slots[player, state], action]
 
@@ -224,7 +224,7 @@ def _keep_shares(board: Board, search: Search, state: int) -> None:
 @rare
 def _trim(board: Board, search: Search, state: int, trim: float) -> None:
     """Play the shares, without the actions that have less than `trim` of the largest."""
-    for player in range(len(board.strides)):
+    for player in range(len(board.slots)):
         shares, chances = search.shares[player], board.chances[board.slots[player, state]]
         least = trim * shares[largest(shares)]
         for action in range(len(shares)):

@@ -1,11 +1,10 @@
 """`equilibria`: several equilibria of one game, from many starts, or all of them where they can be listed."""
 
 import contextlib
-from collections.abc import Iterator
 
 import numpy as np
 
-from sg_core.arrays import Ints, Policy
+from sg_core.arrays import Policy
 from sg_core.chains import mix
 from sg_core.errors import whole_number
 from sg_env.game import StochasticGame
@@ -13,19 +12,19 @@ from sg_env.limits import GameError
 from sg_env.loading import GameLike
 from sg_env.policies import joint_chances
 from sg_env.solvers import bimatrix, general_sum
-from sg_env.solvers.board import are_shared
 from sg_env.solvers.chain_values import as_matrix
 from sg_env.solvers.equilibrium import (
     MAX_ITERATIONS,
     Solution,
     checked_problem,
-    checked_slots,
+    checked_seats,
     measured,
     solve_problem,
     starting_from,
 )
 from sg_env.solvers.problem import Problem
-from sg_env.solvers.symmetry import Mirror, shared_slots
+from sg_env.solvers.seats import Seats, are_shared
+from sg_env.solvers.symmetry import Mirror, shared_seats
 
 _ITERATIONS = 1_000  # for each start, beyond ten times what the first solution took
 _SAME = 1e-6
@@ -54,11 +53,11 @@ def equilibria(
         seed: fixes the random ones among them.
     """
     problem = checked_problem(game, temperature, regulariser, tolerance, coupling)
-    game, slots = problem.game, checked_slots(problem.game, symmetric)
+    game, seats = problem.game, checked_seats(problem.game, symmetric)
     tries = (40 if game.num_states > 1 else 300) if tries is None else whole_number("tries", tries, 0)
     rng = np.random.default_rng(whole_number("seed", seed, 0))
-    listed = [] if problem.temperature or not is_small_matrix_game(game) else _listed(problem, slots)
-    found = listed or _searched(problem, slots, tries, rng)
+    listed = [] if problem.temperature or not is_small_matrix_game(game) else _listed(problem, seats)
+    found = listed or _searched(problem, seats, tries, rng)
     return sorted(found, key=lambda solution: -solution.from_start.sum())
 
 
@@ -69,40 +68,36 @@ def is_small_matrix_game(game: StochasticGame) -> bool:
     return bimatrix.is_small(int(game.legal[0].sum()), int(game.legal[1].sum()))
 
 
-def _listed(problem: Problem, slots: Ints) -> list[Solution]:
+def _listed(problem: Problem, seats: Seats) -> list[Solution]:
     game = problem.game
     rows, columns = (np.eye(legal.size)[legal[0]] for legal in game.legal)
     payoffs = game.rewards[0][np.ix_(game.legal[0][0], game.legal[1][0])]
     pairs = bimatrix.extreme_equilibria(payoffs[..., 0], payoffs[..., 1])
     policies = [[(row @ rows)[None], (column @ columns)[None]] for row, column in pairs]
-    if slots[0, 0] == slots[1, 0]:
+    if are_shared(seats.slots):
         policies = [[row, row.copy()] for row, column in policies if np.allclose(row, column, atol=1e-12)]
-    return [solution for policy in policies for solution in _certified(problem, policy, 1)]
+    results = [measured(problem, policy, 1) for policy in policies]
+    return [solution for certificate, solution in results if certificate.holds]
 
 
-def _searched(problem: Problem, slots: Ints, tries: int, rng: np.random.Generator) -> list[Solution]:
-    game, found, choices = problem.game, [solve_problem(problem, slots, MAX_ITERATIONS)], [slots]
-    if not are_shared(slots):
+def _searched(problem: Problem, seats: Seats, tries: int, rng: np.random.Generator) -> list[Solution]:
+    game, found, choices = problem.game, [solve_problem(problem, seats, MAX_ITERATIONS)], [seats]
+    if not are_shared(seats.slots):
         with contextlib.suppress(GameError):  # symmetric equilibria are few, and seldom reached from a lopsided start
-            choices.insert(0, shared_slots(game))
+            choices.insert(0, shared_seats(game))
     limit = _ITERATIONS + 10 * found[0].iterations
     conventions = rng.permutation(max(game.action_counts))[: (tries + 1) // 2]
     for turn in range(tries):
-        if turn < len(conventions):
-            each, start = choices[0], _upheld(problem, choices[0], _convention(game, conventions[turn]), limit)
-        else:
-            each, start = choices[turn % len(choices)], _random_policy(game, rng)
-        iterations, policy = next(general_sum.attempts(starting_from(problem, start), each, limit))
-        for solution in _certified(problem, policy, iterations):
-            if not any(_same(solution, other, problem.scale) for other in found):
+        with contextlib.suppress(GameError):  # a poor start may leave more in doubt than the limits allow
+            if turn < len(conventions):
+                each, start = choices[0], _upheld(problem, choices[0], _convention(game, conventions[turn]), limit)
+            else:
+                each, start = choices[turn % len(choices)], _random_policy(game, rng)
+            iterations, policy = next(general_sum.attempts(starting_from(problem, start), each, limit))
+            certificate, solution = measured(problem, policy, iterations)
+            if certificate.holds and not any(_same(solution, other, problem.scale) for other in found):
                 found.append(solution)
     return found
-
-
-def _certified(problem: Problem, policy: Policy, iterations: int) -> Iterator[Solution]:
-    certificate, solution = measured(problem, policy, iterations)
-    if certificate.holds:
-        yield solution
 
 
 def _convention(game: StochasticGame, action: int) -> Policy:
@@ -111,7 +106,7 @@ def _convention(game: StochasticGame, action: int) -> Policy:
     return [np.eye(table.shape[1])[table.argmax(axis=1)] for table in nearness]
 
 
-def _upheld(problem: Problem, slots: Ints, convention: Policy, limit: int) -> Policy:
+def _upheld(problem: Problem, seats: Seats, convention: Policy, limit: int) -> Policy:
     """An equilibrium of the game in which a convention is binding in the states where it settles.
 
     If nobody would break it there, the play elsewhere is what upholds it, such as a price war after a cut.
@@ -123,7 +118,7 @@ def _upheld(problem: Problem, slots: Ints, convention: Policy, limit: int) -> Po
     labels, (sources, targets) = connected_components(moves, connection="strong")[1], moves.nonzero()
     passing = np.isin(labels, labels[sources[labels[sources] != labels[targets]]])
     masks = [np.where(passing[:, None], legal, table > 0) for legal, table in zip(game.legal, convention, strict=True)]
-    return next(general_sum.attempts(starting_from(problem, convention), slots, limit, masks))[1]
+    return next(general_sum.attempts(starting_from(problem, convention), seats, limit, masks))[1]
 
 
 def _random_policy(game: StochasticGame, rng: np.random.Generator) -> Policy:

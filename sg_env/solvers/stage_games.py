@@ -89,7 +89,7 @@ def _unblend(unknowns: Floats, legal: Bools, temperatures: Floats, regulariser: 
             blend, step = unknowns[state, action], np.inf
             if regulariser == ENTROPY:  # exp(score) + heat * score = blend
                 score = min(blend / heat, math.log(max(blend, 0.0) + 40 * heat + 1e-17))
-                while step > 1e-9:
+                while step > 1e-9 * max(1.0, -score):
                     chance = math.exp(score)
                     step = (chance + heat * score - blend) / (chance + heat)
                     score -= step

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import sparse
 
 from sg_core.arrays import Floats, Ints
-from sg_env.solvers.board import are_shared
 from sg_env.solvers.chain_values import as_matrix
 from sg_env.solvers.components import Component
+from sg_env.solvers.seats import are_shared
 from sg_env.solvers.stage_games import Actions
 
 _SPARSE_COST = 4  # of an operation within the width of a sparse factorisation, against one of a dense
@@ -19,7 +19,7 @@ _CHUNK = 64  # right-hand sides at once
 
 def step_work(component: Component) -> tuple[float, bool]:
     """The operations in one Newton step, and whether fewer are needed if the values' system is kept sparse."""
-    board, allowed, players = component.board, component.allowed, len(component.board.strides)
+    board, allowed, players = component.board, component.allowed, len(component.board.slots)
     counts = allowed[board.slots[:, component.states]].sum(axis=2)
     share = np.mean(counts.max(axis=0) > 1)
     actions, cells = counts.max(axis=1).sum(), math.prod(counts.max(axis=1).tolist())
@@ -70,7 +70,7 @@ class Subgame:
         self.legal = np.hstack(self._picked(allowed))
         self.legal_cells = _joint(np.logical_and, self._picked(allowed))
 
-        offsets = [picks * stride for picks, stride in zip(self._picks, board.strides, strict=True)]
+        offsets = [own[picks] for own, picks in zip(board.offsets, self._picks, strict=True)]
         cells = (states[:, None] * len(board.cells) + _joint(np.add, offsets) * self.legal_cells).ravel()
         moves = game.transitions[cells]
         effects = self._effects(moves)

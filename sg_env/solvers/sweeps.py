@@ -35,7 +35,7 @@ def solve_states(board: Board, search: Search, states: Ints, manner: int, step: 
     Returns how many were solved, and the farthest that a value had to go, as a share of its player's largest value.
     With `halt`, it stops at the first state that is not solved.
     """
-    players, solved = len(board.strides), 0
+    players, solved = len(board.slots), 0
     before, moves, sizes = np.empty(players), np.empty(players), np.empty(players)
     for player in range(players):
         moves[player], sizes[player] = 0.0, 1e-300
@@ -75,13 +75,13 @@ def reply_together(board: Board, states: Ints, replies: Ints, step: float, round
     best, choices = np.empty((len(states), players)), np.empty((len(states), players), np.int64)
     for _ in range(rounds):
         for player in range(players):
-            slots, stride, origin = board.slots[player], board.strides[player], board.origins[player]
+            slots, offsets, origin = board.slots[player], board.offsets[player], board.origins[player]
             for index, state in enumerate(states):
                 slot, count = board.slots[player, state], spread(board, state, player, player)
                 for action in range(len(payoffs)):
                     total = 0.0 if board.legal[slot, action] else -np.inf
                     for each in range(count if board.legal[slot, action] else 0):
-                        cell = board.cells[each] + action * stride
+                        cell = board.cells[each] + offsets[action]
                         row, future = np.uint64(state * width + cell), 0.0
                         for entry in range(rows.starts[row], rows.starts[row + np.uint64(1)]):
                             future += rows.chances[entry] * board.values[slots[rows.successors[entry]]]
@@ -111,12 +111,14 @@ def allow_better(board: Board, states: Ints, allowed: Bools) -> int:
     added, advantages = 0, board.payoffs[ADVANTAGE]
     for state in states:
         enter(board)
-        for player in range(len(board.strides)):
+        for player in range(len(board.slots)):
             slot, best = board.slots[player, state], appraise(board, state, player)[1]
+            least = advantages[best] / 4 if best >= 0 else np.inf  # those that gain nearly as much come in too
             if board.temperature:
                 smooth_best_response(advantages, board.temperature, board.regulariser)
+                least = NEGLIGIBLE
             for action in range(len(advantages)):
-                if advantages[action] > NEGLIGIBLE if board.temperature else action == best:
+                if advantages[action] > least:
                     added += not allowed[slot, action]
                     allowed[slot, action] = True
     return added
@@ -129,7 +131,7 @@ def chain(board: Board, states: Ints, places: Ints, count: int, entries: int) ->
     `places` [slots] numbers those slots state by state, and is -1 for the others, whose values count as rewards.
     `entries` is at least the number of transitions that the states have.
     """
-    players, rows, size = len(board.strides), board.rows, 0
+    players, rows, size = len(board.slots), board.rows, 0
     starts, terms = np.empty(count + 1, np.uint32), np.empty((2, count))
     successors, chances = np.empty(players * entries, np.uint32), np.empty(players * entries)
     starts[0] = 0

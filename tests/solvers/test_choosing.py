@@ -35,6 +35,15 @@ def test_symmetric_play_mixes_where_pure_play_is_lopsided():
     assert solve(repeated_game(apart, apart), symmetric=True).values == pytest.approx(0.5)
 
 
+def test_a_mirror_may_turn_east_into_west():
+    game = load("grid-game")
+    policy, turned = solve(game, symmetric=True).policy, {"east": "west", "west": "east"}
+    states = [game.states.index(tuple((row, 2 - column) for row, column in pair[::-1])) for pair in game.states]
+    actions = [game.actions[1].index(turned.get(move, move)) for move in game.actions[0]]
+    assert np.array_equal(policy[0], policy[1][np.ix_(states, actions)])
+    assert solve("soccer", symmetric=True).values == pytest.approx(solve("soccer").values, abs=1e-9)
+
+
 def swapped(state, player):
     return tuple(state[{0: player, player: 0}.get(index, index)] for index in range(len(state)))
 

@@ -11,7 +11,7 @@ from sg_env import GameError, StochasticGame, load, solve
 from sg_env.solvers.board import new_board
 from sg_env.solvers.components import Components
 from sg_env.solvers.cooling import cool
-from sg_env.solvers.equilibrium import checked_problem, checked_slots
+from sg_env.solvers.equilibrium import checked_problem, checked_seats
 from sg_env.solvers.iteration import capped
 from sg_env.solvers.subgame import Subgame
 
@@ -23,7 +23,7 @@ def assert_no_better_response(game, solution):
 
 def components_of(game, symmetric=False, **options):
     problem = checked_problem(game, options.get("temperature", 0), "entropy", None, options.get("coupling"))
-    return Components(game, new_board(problem, checked_slots(game, symmetric), game.legal))
+    return Components(game, new_board(problem, checked_seats(game, symmetric), game.legal))
 
 
 @given(st.integers(0, 10**6), st.integers(1, 12))
