@@ -175,6 +175,8 @@ def _candidates(problem: Problem, seats: Seats, limit: int) -> Iterator[tuple[in
                 yield used, policy
         if not promising:
             yield used, policy
+        if problem.is_exact and not are_shared(seats.slots):
+            return
         problem = starting_from(problem, policy)
     if used < limit:
         for iterations, policy in general_sum.attempts(problem, seats, limit - used):

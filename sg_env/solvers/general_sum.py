@@ -5,14 +5,14 @@ Where they keep going round, the actions that they go round among make a subgame
 that beats its equilibrium is added to it.
 """
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from sg_core.arrays import Bools, Ints, Policy
-from sg_env.limits import GameError
-from sg_env.solvers.board import VISIT, new_board
+from sg_env.solvers.board import new_board
 from sg_env.solvers.components import Component, Components
 from sg_env.solvers.cooling import cool, correct
 from sg_env.solvers.fines import unfined
@@ -20,16 +20,11 @@ from sg_env.solvers.iteration import Doubts, Steps, capped, iterate
 from sg_env.solvers.one_state import new_search
 from sg_env.solvers.problem import Problem
 from sg_env.solvers.seats import Seats
+from sg_env.solvers.size_limits import MAX_STEP_WORK, free_tally, refusal, size_excess, step_excess
 from sg_env.solvers.subgame import Subgame, step_work
 from sg_env.solvers.sweeps import AFRESH, NEARBY, NEGLIGIBLE, ONWARDS, allow_better, solve_states
 
-MAX_STATES = 100_000  # in one component
-MAX_BULK = 1e10  # a component's states times the square of its width
-MAX_STEP_WORK = 2e10  # operations in one step along a path
-MAX_LARGE_STEP_WORK, LARGE = 1.5e9, 1_000  # the same in a component of more states than this, whose paths are longer
-
-_FREE_WORK = 8e8  # what cheap iteration may use before the limits apply, in transitions read: about a second
-_CACHED = 20_000  # states whose values are quick to read in any order
+_FIRST_LOOK = 500  # iterations
 _ITERATION_WORK = 4e7  # a costlier step counts as more iterations, so that the default number takes minutes
 _TRIES = 12
 _PATH_STEPS = 500  # for a first try, and more for each action in doubt
@@ -37,23 +32,31 @@ _SLIP = 0.05  # of the likeliest action's chance: in a start, an action with les
 _NEAR = 0.1  # no probability differs by more
 
 
-def attempts(
-    problem: Problem, seats: Seats, limit: int, masks: Sequence[Bools] | None = None
-) -> Iterator[tuple[int, Policy]]:
-    """A policy and the iterations used so far; then, for a caller that asks again, that policy with more digits.
+def attempts(problem: Problem, seats: Seats, limit: int) -> Iterator[tuple[int, Policy]]:
+    """Policies, each with the iterations used so far: passes over all the states, or steps along a path.
 
-    An iteration is a pass over all the states, or a step along a path. The first policy plays only the actions in
-    the masks, which by default leave out those that are fined.
+    They are the play at ever longer intervals, which may meet a loose tolerance; the result; and then, for a caller
+    that still asks, the result with more digits.
     """
-    game, iterations = problem.game, 0.0
-    solver = _Solver(problem, seats, masks or unfined(problem) or game.legal)
+    solver, iterations, look = _Solver(problem, seats, unfined(problem) or problem.game.legal), 0.0, _FIRST_LOOK
     for steps in solver.steps(), solver.refine(), solver.refine():
         for count in steps:
             if (iterations := iterations + count) >= limit:
-                break
-        yield min(max(math.ceil(iterations), 1), limit), seats.by_player(solver.board.chances)
+                yield limit, solver.policy()
+                return
+            if iterations >= look and problem.given_tolerance:
+                yield (look := math.ceil(iterations)), solver.policy()
+                look *= 2
+        yield max(math.ceil(iterations), 1), solver.policy()
+
+
+def search(problem: Problem, seats: Seats, limit: int, masks: Sequence[Bools] | None = None) -> tuple[int, Policy]:
+    """Just the result, among the actions in the masks."""
+    solver, iterations = _Solver(problem, seats, masks or problem.game.legal), 0.0
+    for iterations in itertools.accumulate(solver.steps()):
         if iterations >= limit:
-            return
+            break
+    return max(math.ceil(iterations), 1), solver.policy()
 
 
 class _Solver:
@@ -64,19 +67,18 @@ class _Solver:
         self.rng = np.random.default_rng(0)
         self.limited = problem.kind == "general"  # otherwise a solution of nearly the same game is being polished
 
+    def policy(self) -> Policy:
+        return self.seats.by_player(self.board.chances)
+
     def steps(self) -> Steps[None]:
-        game, tally = self.game, self.board.tally
-        actions = max(game.action_counts)
-        reading = actions * (1 + game.transitions.nnz / game.num_cells) * min(1 + game.num_states / _CACHED, 4)
-        first_pass = game.num_players * (game.num_cells / actions + VISIT * game.num_states)
-        steps = self._all_components()
-        if self.limited:
-            for count in steps if first_pass * reading < _FREE_WORK / 4 else ():
-                yield count
-                if tally[0] * reading > _FREE_WORK:
-                    break
-            if not tally[0] or tally[0] * reading > _FREE_WORK:
-                self._check_limits()
+        steps, free = self._all_components(), free_tally(self.game) if self.limited else math.inf
+        while self.board.tally[0] < free:
+            if (count := next(steps, None)) is None:
+                return
+            yield count
+        for component in (self.components.of(states) for states, cyclic in self.components if cyclic):
+            if excess := size_excess(component):
+                raise refusal(component, excess)
         yield from steps
 
     def refine(self) -> Steps[None]:
@@ -117,15 +119,10 @@ class _Solver:
         By turns, the next starts from random play with all the actions, and from where iteration takes such play.
         """
         board, slots = self.board, component.slots
-        component.allowed[slots], excess = doubts, _excess(component)
-        if not excess:
-            work, thin = step_work(component)
-            most = MAX_LARGE_STEP_WORK if len(component.states) > LARGE and not thin else MAX_STEP_WORK
-            excess = (
-                f"{work:.2g} operations for each step along a path; the limit is {most:.2g}" if work > most else None
-            )
+        component.allowed[slots] = doubts
+        excess = size_excess(component) or step_excess(component)
         if excess and self.limited:
-            raise self._refusal(component, excess)
+            raise refusal(component, excess)
         for tries in range(0 if excess else _TRIES):
             steps = self._follow_paths(component, doubts, near=tries % 2 == 0)
             if (yield from capped(steps, (_PATH_STEPS + 4 * int(doubts.sum() - len(slots))) * 2 ** (tries // 2))):
@@ -166,7 +163,7 @@ class _Solver:
         component.evaluate()
         while True:
             if allowed[slots].sum() > len(slots):
-                if _excess(component):
+                if size_excess(component):
                     return False
                 work, thin = step_work(component)
                 if work > MAX_STEP_WORK:
@@ -182,25 +179,3 @@ class _Solver:
                 component.evaluate()
             if not allow_better(board, component.states, allowed):
                 return True
-
-    def _check_limits(self) -> None:
-        for states, cyclic in self.components:
-            if cyclic and (excess := _excess(component := self.components.of(states))):
-                raise self._refusal(component, excess)
-
-    def _refusal(self, component: Component, excess: str) -> GameError:
-        return GameError(
-            f"{self.game.name} is too large to solve as a general-sum game. Best replies do not settle quickly, and "
-            f"its {len(component.states):,} states that lead to each other make {excess}. nash_gap can still measure "
-            "any policy in it."
-        )
-
-
-def _excess(component: Component) -> str | None:
-    """In words, which limit a component is past."""
-    states = len(component.states)
-    if states > MAX_STATES:
-        return f"more than the limit of {MAX_STATES:,}"
-    if states**3 > MAX_BULK and (bulk := states * component.width**2) > MAX_BULK:
-        return f"a bulk (states x width x width) of {bulk:.2g}; the limit is {MAX_BULK:.2g}"
-    return None

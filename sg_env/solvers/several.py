@@ -93,7 +93,7 @@ def _searched(problem: Problem, seats: Seats, tries: int, rng: np.random.Generat
                 each, start = choices[0], _upheld(problem, choices[0], _convention(game, conventions[turn]), limit)
             else:
                 each, start = choices[turn % len(choices)], _random_policy(game, rng)
-            iterations, policy = next(general_sum.attempts(starting_from(problem, start), each, limit))
+            iterations, policy = general_sum.search(starting_from(problem, start), each, limit)
             certificate, solution = measured(problem, policy, iterations)
             if certificate.holds and not any(_same(solution, other, problem.scale) for other in found):
                 found.append(solution)
@@ -118,7 +118,7 @@ def _upheld(problem: Problem, seats: Seats, convention: Policy, limit: int) -> P
     labels, (sources, targets) = connected_components(moves, connection="strong")[1], moves.nonzero()
     passing = np.isin(labels, labels[sources[labels[sources] != labels[targets]]])
     masks = [np.where(passing[:, None], legal, table > 0) for legal, table in zip(game.legal, convention, strict=True)]
-    return next(general_sum.attempts(starting_from(problem, convention), seats, limit, masks))[1]
+    return general_sum.search(starting_from(problem, convention), seats, limit, masks)[1]
 
 
 def _random_policy(game: StochasticGame, rng: np.random.Generator) -> Policy:
