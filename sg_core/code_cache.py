@@ -42,6 +42,11 @@ def path_for(key: str) -> Path | None:
     return (found := folder()) and found / f"{_digest(key.encode())}.nbc"
 
 
+def is_empty() -> bool:
+    """Whether there is a folder, with nothing in it yet."""
+    return (found := folder()) is not None and next(found.iterdir(), None) is None
+
+
 @functools.cache
 def folder() -> Path | None:
     """The first that is writable of NUMBA_CACHE_DIR, the package's own folder and the user's cache."""

@@ -113,6 +113,18 @@ class _Outer(_Unhurried):
 
     inner: Any
 
+    def compile(self, signature: Any) -> Any:
+        """A process that needs what another is compiling waits for it."""
+        arguments = tuple(sigutils.normalize_signature(signature)[0])
+        path = None if arguments in self.overloads else self._cache.path(signature, self.targetctx)
+        with contextlib.ExitStack() as stack:
+            if path is not None and not path.exists():
+                from filelock import FileLock
+
+                with contextlib.suppress(OSError):  # without the lock, both compile
+                    stack.enter_context(FileLock(path.with_suffix(".lock")))
+            return super().compile(signature)
+
     def get_call_template(self, arguments: Any, keywords: Any) -> Any:
         """A constant argument is passed as any other number is, as it would otherwise compile the callee anew."""
         plain = {name: types.unliteral(kind) for name, kind in keywords.items()}
@@ -217,7 +229,7 @@ class _Uninterrupted(_Outer):
 
 
 class _Cache(caching.NullCache):
-    """One file for each function and signature, written atomically, so that processes need no lock."""
+    """One file for each function and signature, written atomically."""
 
     told = False
 
@@ -226,7 +238,7 @@ class _Cache(caching.NullCache):
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         context.refresh()
-        path = self._path(signature, context)
+        path = self.path(signature, context)
         if path is None:
             return None
         try:
@@ -239,12 +251,12 @@ class _Cache(caching.NullCache):
         return compiler.CompileResult._rebuild(context, *stored)
 
     def save_overload(self, signature: Any, result: Any) -> None:
-        path = self._path(signature, result.target_context)
+        path = self.path(signature, result.target_context)
         if path is not None and not result.library.has_dynamic_globals:
             with contextlib.suppress(OSError), atomic_write(path) as file:  # a full disk only costs time
                 file.write(serialize.dumps(result._reduce()))
 
-    def _path(self, signature: Any, context: Any) -> Path | None:
+    def path(self, signature: Any, context: Any) -> Path | None:
         arguments = str(sigutils.normalize_signature(signature)[0])
         if FOREIGN in arguments:
             return None

@@ -25,7 +25,7 @@ from sg_env.outcomes import Outcomes
 
 Starts: TypeAlias = Literal["initial", "anywhere"]
 
-_COLUMN = np.dtype([("threshold", np.uint64), ("below", np.uint32), ("above", np.uint32)], align=True)
+_COLUMN = np.dtype((np.record, [("threshold", np.uint64), ("below", np.uint32), ("above", np.uint32)]))
 _Tables: TypeAlias = tuple[Floats, NDArray[np.uint32], Records]
 _TABLES: WeakKeyDictionary[StochasticGame, dict[str, _Tables]] = WeakKeyDictionary()
 

@@ -6,9 +6,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import sg_agents
 import sg_core
+from sg_agents.runner import compiled_loop, head_start
 
 KERNEL = "from sg_core.constants import ANSWER\nfrom sg_core.jit import rare\n@rare\ndef answer():\n    return ANSWER\n"
 
@@ -43,3 +46,17 @@ def test_a_read_only_install_is_cached_for_the_user_and_an_upgrade_takes_effect(
 
 def test_with_no_writable_folder_it_runs_uncached(install, tmp_path):
     assert install(3, tmp_path / "sg_core" / "__pycache__")[0] == 3
+
+
+def test_without_the_compiler_the_learners_play_the_same_run():
+    call = 'sg_agents.train("garnet:states=3", "mfp", 200, noise=0.5).nash_gap'
+    text, errors = printed(f"import sg_agents; print({call})", Path(sg_core.__file__).parents[1], NUMBA_DISABLE_JIT=1)
+    assert errors == ""
+    np.testing.assert_allclose(float(text), eval(call, {"sg_agents": sg_agents}), rtol=1e-6)
+
+
+def test_the_rehearsal_of_a_head_start_compiles_the_loop_that_training_needs():
+    head_start.rehearse(["minimax-q"])
+    before = len(compiled_loop._play.signatures)
+    sg_agents.train("soccer", "minimax-q", 10, noise=0.1, evaluate_at=[])
+    assert len(compiled_loop._play.signatures) == before
