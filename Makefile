@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test test-bounds test-frameworks bench
+.PHONY: run test test-bounds test-frameworks docs bench
 
 run: .venv/installed
 	$(BIN)/python scripts/train.py $(ARGS)
@@ -21,6 +21,12 @@ test-bounds: .venv/test-installed
 test-frameworks: .venv-frameworks/installed
 	PYTHONHASHSEED=0 .venv-frameworks/bin/pytest -q tests/envs tests/frameworks
 
+# Any warning, such as a broken link, fails the build.
+docs: .venv/docs-installed
+	rm -rf site
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs site
+	@echo "Open site/index.html"
+
 bench: .venv/openspiel-installed .venv-peers/installed .venv-sgamesolver/installed
 	$(BIN)/python scripts/benchmark/ratios.py
 
@@ -29,12 +35,8 @@ bench: .venv/openspiel-installed .venv-peers/installed .venv-sgamesolver/install
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
-.venv/test-installed: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[test]'
-	touch $@
-
-.venv/openspiel-installed: .venv/installed
-	$(BIN)/pip install --quiet --editable '.[openspiel]'
+.venv/%-installed: .venv/installed
+	$(BIN)/pip install --quiet --editable '.[$*]'
 	touch $@
 
 .venv-peers/installed:

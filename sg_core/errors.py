@@ -9,7 +9,7 @@ from typing import Any
 
 
 class InputError(ValueError):
-    """A user's mistake. The command line prints it as one line and exits with status 2."""
+    """The base of all refusals of input. The command line prints it as one line and exits with status 2."""
 
 
 def unknown(what: str, name: object, choices: Iterable[str]) -> str:

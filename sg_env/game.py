@@ -75,7 +75,8 @@ class StochasticGame:
         states, actions: any objects that the states, and each player's actions, stand for, such as stocks and prices.
             By default they are what was given as labels, or else the indices. Labels default to their text.
 
-    The attributes have the same names, as read-only copies; `transitions` is always sparse.
+    The attributes have the same names, as read-only copies; `transitions` is always sparse. The sizes are `num_states`,
+    `num_players`, `action_counts`, `num_cells` and `shape`, which is (S, A1, ..., An).
     """
 
     rewards: Floats
@@ -142,6 +143,7 @@ class StochasticGame:
 
     @cached_property
     def can_end(self) -> bool:
+        """Whether some legal joint action can end the game."""
         return bool(self.termination.any(where=self.legal_cells))
 
     @property
@@ -168,6 +170,7 @@ class StochasticGame:
 
     @property
     def reward_span(self) -> float:
+        """The greatest mean reward less the least."""
         return self.reward_range[1] - self.reward_range[0]
 
     @property

@@ -15,19 +15,12 @@ if TYPE_CHECKING:
 
 
 class Outcomes(NamedTuple):
-    """Every way that some cells can turn out, and what each way pays. A cell that is not listed pays its mean.
+    """Every way that some cells can turn out, and what each way pays. A cell that is not listed pays its mean."""
 
-    Attributes:
-        cells: [K], the flat index of each outcome's (state, joint action).
-        successors: [K], the next state, or the number of states where the game ends. One may repeat within a cell.
-        chances: [K], which sum to 1 within a cell.
-        rewards: [K, n].
-    """
-
-    cells: Ints
-    successors: Ints
-    chances: Floats
-    rewards: Floats
+    cells: Ints  #: [K], the flat index of each outcome's (state, joint action)
+    successors: Ints  #: [K], the next state, or the number of states where the game ends; one may repeat within a cell
+    chances: Floats  #: [K], which sum to 1 within a cell
+    rewards: Floats  #: [K, n]
 
     @property
     def fingerprint(self) -> str:
@@ -35,6 +28,7 @@ class Outcomes(NamedTuple):
         return hashlib.sha256(b"".join(part.tobytes() for part in self)).hexdigest()
 
     def select(self, which: np.ndarray) -> "Outcomes":
+        """The outcomes that a mask or an array of indices picks."""
         return Outcomes(*(part[which] for part in self))
 
 

@@ -20,13 +20,13 @@ _NONE, _UNDECIDED = -1, -2
 class Structure:
     """Facts about a game's states, given as indices."""
 
-    unreachable: Ints  # no play leads there from the initial distribution
-    absorbing: Ints  # play stays there for ever, whatever is done; none in a game of one state
-    ending: Ints  # some legal joint action can end the game there
-    communicating: bool  # some play leads from each state to each other
-    ergodic: bool | None  # play never ends, and visits every state whatever is done; None if too costly to decide
-    theorem: str | None  # the one that covers the game, if any
-    obstacles: list[str]  # why none does
+    unreachable: Ints  #: no play leads there from the initial distribution
+    absorbing: Ints  #: play stays there for ever, whatever is done; none in a game of one state
+    ending: Ints  #: some legal joint action can end the game there
+    communicating: bool  #: some play leads from each state to each other
+    ergodic: bool | None  #: play never ends, and visits every state whatever is done; None if too costly to decide
+    theorem: str | None  #: the one that covers the game, if any
+    obstacles: list[str]  #: why none does
 
 
 def analyse(game: GameLike) -> Structure:

@@ -7,8 +7,12 @@ from pathlib import Path
 import pytest
 from commands import sgplay
 
+import sg_agents
+import sg_env
+from sg_agents import plot
+
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
@@ -31,3 +35,14 @@ def test_examples_run(page, tmp_path, monkeypatch):
 def test_links_lead_to_files(page):
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+@pytest.mark.parametrize("package", [sg_env, sg_agents, plot], ids=lambda package: package.__name__)
+def test_every_public_name_is_in_the_overview_and_has_a_docstring(package):
+    code = " ".join(re.findall(r"`([^`\n]+)`", (ROOT / "docs/api.md").read_text("utf-8")))
+    assert set(package.__all__) - set(re.findall(r"\w+", code)) == set()
+    named = {name: getattr(package, name) for name in set(package.__all__) - {"GameLike"}}
+    # A dataclass or named tuple without a docstring is given its signature as one.
+    assert [
+        name for name, it in named.items() if callable(it) and (it.__doc__ or f"{name}(").startswith(f"{name}(")
+    ] == []
