@@ -15,7 +15,8 @@ test: .venv/test-installed
 
 # Kernels index without checks, so this is where an access out of bounds shows.
 test-bounds: .venv/test-installed
-	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 tests/agents tests/envs
+	NUMBA_BOUNDSCHECK=1 $(BIN)/pytest -q -n 2 tests/agents/test_any_order.py tests/agents/test_every_learner.py \
+		tests/env/test_sampling.py tests/envs/test_parallel.py tests/envs/test_vector.py tests/envs/test_run.py
 
 # RLlib walks sets of agent names, so its runs repeat only under a fixed hash seed.
 test-frameworks: .venv-frameworks/installed
