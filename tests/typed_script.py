@@ -26,7 +26,7 @@ class Greedy:
         self.q[state, action] += 0.1 * (reward - self.q[state, action])
 
     def policy(self) -> Floats:
-        return np.eye(self.q.shape[1]).take(self.q.argmax(axis=1), axis=0)
+        return np.asarray(np.eye(self.q.shape[1])[self.q.argmax(axis=1)])
 
 
 def rules(state: int, actions: tuple[str, ...]) -> list[tuple[float, object, tuple[float]]]:
