@@ -69,7 +69,7 @@ class Train(PlayFlags):
         *_, last = readable(result.rows)
         console.print(_gap_table(game, last, reports), _value_table(game, last, regulariser))
         if remark := mismatch(game, last):
-            console.print(plain(remark, "yellow"))
+            console.print(plain(remark))
         console.print(strategy_table(game, result.policy, sg_env.evaluate(game, result.policy)))
         return {}
 

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import os
-from collections.abc import Iterator, Mapping, MappingView, Sequence
+from collections.abc import Iterator, KeysView, Mapping, Sequence, ValuesView
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -30,7 +30,7 @@ from sg_env.noise import Noise, as_noise
 from sg_env.restarts import restart_interval
 
 MAX_RUNS = 1_000_000
-_LISTS = (list, tuple, range, Iterator, MappingView)
+_LISTS = (list, tuple, range, Iterator, KeysView, ValuesView)
 _load_recent = functools.lru_cache(maxsize=1)(sg_env.load)
 
 

@@ -156,7 +156,7 @@ def _with_interval(row: Mapping[str, Any], name: str, interval: bool = True) -> 
     if np.isnan(row.get(name, np.nan)):
         return "-"
     low, high = row[f"{name}_low"], row[f"{name}_high"]
-    return f"{row[name]:.3g}" + (f" [{low:.2g},\N{NO-BREAK SPACE}{high:.2g}]" if interval and low == low else "")
+    return f"{row[name]:.3g}" + (f" [{low:.3g},\N{NO-BREAK SPACE}{high:.3g}]" if interval and low == low else "")
 
 
 def _per_player(row: Mapping[str, Any], name: str) -> str:

@@ -91,7 +91,7 @@ class Training:
         if self.rows and self.rows[0]["step"] < first and self.steps <= first and not self.stopped:
             self.rows, self.policies, self.evaluated = self.rows[1:], self.policies[1:], None  # a shorter run's row
         while not self.stopped:
-            done = self.rows[-1]["step"] if self.rows else 0
+            done = int(self.rows[-1]["step"]) if self.rows else 0
             due = self._next_due(max(done + 1, self.steps), until) or until + 1
             while self.steps < min(due, until):
                 self._play_chunk(min(due, until) - self.steps)

@@ -41,9 +41,10 @@ def mismatch(game: StochasticGame, row: Row) -> str | None:
     if not abs(excess[player]) > max(_NOTICEABLE, chance) * spans[player]:
         return None
     return (
-        f"Mismatch: over the run, {game.player_labels[player]} earned {abs(excess[player]):.3g} "
-        f"{'more' if excess[player] > 0 else 'less'} a step than the reported policy would have in the same states. "
-        "The Nash gap and the values describe that policy, not the play, which may cycle, explore or still be settling."
+        f"Mismatch between play and policy: over the whole run, {game.player_labels[player]} earned "
+        f"{abs(excess[player]):.3g} {'more' if excess[player] > 0 else 'less'} a step than the reported policy would "
+        "have in the same states. That is usual where learners explore, cycle or are still settling. "
+        "The Nash gap and the values are exact for that policy."
     )
 
 
