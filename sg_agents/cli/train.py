@@ -16,6 +16,7 @@ from sg_agents.experiments.plan import Experiment
 from sg_agents.experiments.results import Result
 from sg_agents.experiments.summary import number, percent
 from sg_agents.learners import LEARNERS
+from sg_agents.runner.head_start import head_start
 from sg_agents.runner.history import GAPS, Row, readable
 from sg_agents.runner.yardsticks import exact_solution, mismatch, share, uniform_gap
 from sg_agents.specs import seat_specs
@@ -43,10 +44,17 @@ class Train(PlayFlags):
     seeds: int = 1
     """How many runs."""
 
+    @property
+    def seats(self) -> list[str]:
+        return [seat for written in self.agents for seat in seat_specs(written)]
+
+    def run(self) -> int:
+        with head_start(self.seats):
+            return super().run()
+
     def arguments(self) -> dict[str, Any]:
-        seats = [seat for written in self.agents for seat in seat_specs(written)]
-        arguments = self.play_arguments() | {"games": self.game or _DEMO_GAME, "agents": [seats], "seeds": self.seeds}
-        return arguments | {"noise": self.noise or (0.0 if self.game else _DEMO_NOISE)}
+        arguments = self.play_arguments() | {"games": self.game or _DEMO_GAME, "agents": [self.seats]}
+        return arguments | {"seeds": self.seeds, "noise": self.noise or (0.0 if self.game else _DEMO_NOISE)}
 
     def conclude(self, experiment: Experiment, folder: Folder) -> dict[str, Any]:
         game, reports = experiment.games[0].load(), experiment.reports[0][0]
