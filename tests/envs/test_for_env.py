@@ -130,7 +130,8 @@ def test_rewards_between_turns_reach_the_move_before_and_a_cut_is_not_an_end():
 
 @pytest.mark.parametrize("truncates", [False, True])
 def test_agents_may_leave_early(truncates):
-    agents, played = trained(Relay(truncates), steps=3000, discount=1)
+    agents, _ = trained(Relay(truncates), steps=3000, discount=1)
+    played = sg_agents.run(Relay(truncates), {name: agent.frozen() for name, agent in agents.items()}, 600)
     assert played.mean_rewards == pytest.approx([1 / 3, 2 / 3, 1], abs=0.06)
     assert agents[2].values() == pytest.approx([3, 2, 1], abs=0.1)
 
