@@ -6,7 +6,6 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from sg_core.arrays import Floats, Policy
-from sg_core.chains import expectations
 from sg_core.discounting import value_unit
 from sg_core.regularisers import COUPLING, ENTROPY
 from sg_env.game import StochasticGame
@@ -72,10 +71,6 @@ class Problem:
         """[S, A1, ..., An], 0 where illegal."""
         rewards = self.game.rewards[..., player] - reward_origins(self.game)[player]
         return np.where(self.game.legal_cells, rewards / self.scale, 0.0)
-
-    def stage_payoffs(self, rewards: Floats, values: Floats) -> Floats:
-        """[S, A1, ..., An]: each cell's reward plus the discounted value of what follows."""
-        return rewards + self.game.discount * expectations(self.game.rows, values).reshape(self.game.shape)
 
     def player_mdp(self, policy: Policy, player: int) -> Mdp:
         """The decision problem that the others leave to a player, with the same origin as `rewards`."""
