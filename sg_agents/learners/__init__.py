@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from sg_agents.learners import mfp_version_1
 from sg_agents.learners.decentralized_q import DecentralizedQ
 from sg_agents.learners.fixed import Fixed, Random
 from sg_agents.learners.friend_q import FriendQ

@@ -10,9 +10,13 @@ from sg_agents.learners.decentralized_q import DecentralizedQ
 from sg_agents.learners.fixed import Fixed
 from sg_agents.learners.friend_q import FriendQ
 from sg_agents.learners.jal import Jal
+from sg_agents.learners.mfp import Mfp
+from sg_agents.learners.mfp_blind import MfpBlind
 from sg_agents.learners.mfp_paper import MfpPaper
 from sg_agents.learners.minimax_q import MinimaxQ
 from sg_agents.learners.parts.entropies import Entropies
+from sg_agents.learners.parts.model import END
+from sg_agents.learners.parts.planner import Planner
 from sg_agents.learners.parts.qtable import TableLearner
 from sg_agents.learners.q import Q
 from sg_agents.learners.state import Arrays, arrays_of, restore
@@ -54,11 +58,6 @@ def play_of(prefix: str, old: Arrays) -> dict[str, Any]:
     return under(prefix, old, "play.states", "play.bounds", "play.stream")
 
 
-def model_of(prefix: str, old: Arrays) -> dict[str, Any]:
-    arrays = under(prefix, old, "beliefs.weights", "model.cells", "model.edges", "model.slots")
-    return arrays | {"model.used": old[f"{prefix}model.used"][0]}
-
-
 @migrated.register
 def _fixed(learner: Fixed, old: Arrays) -> dict[str, Any]:
     return play_of("", old)
@@ -87,3 +86,28 @@ def _paper(learner: MfpPaper, old: Arrays) -> dict[str, Any]:
     values = old["values"][:-1]
     learner.state_values[: len(values)] = values
     return play_of("", old) | {"mean_value": values.mean(), "steps": int(old["steps"][0])}
+    return play_of("", old) | {"state_values": values, "mean_value": values.mean(), "steps": int(old["steps"][0])}
+
+
+@migrated.register
+def _planner(learner: Planner, old: Arrays) -> dict[str, Any]:
+    """Its model held sums of rewards less an origin, and numbered the end after the states. It had no survey."""
+    cells, gauges, model = old["planner.model.cells"], old["planner.gauges"][0], learner.model
+    states, edges = learner.seat.num_states, old["planner.model.edges"][1 : old["planner.model.used"][0]]
+    if len(edges) and not (edges["cell"].max() < len(model.cells) and edges["outcome"].max() <= states):
+        raise ValueError("its transitions lead outside the game")
+    outcomes = np.where(edges["outcome"] == states, END, edges["outcome"].astype(np.int64))
+    model.record_many(edges["cell"].astype(np.uint64), outcomes, edges["weight"].copy())
+    means = cells["reward"] / np.where(cells["weight"] > 0, cells["weight"], 1.0)
+    model.cells["reward"] = (gauges["origin"] + means) * (cells["weight"] > 0)
+    model.cells["scatter"] = np.maximum(cells["square"] - cells["reward"] * means, 0.0)
+    learner.play.states[:], learner.beliefs.weights[:] = old["planner.play.states"], old["planner.beliefs.weights"]
+    learner.marks["known"], learner.steps = learner.play.states["visits"] > 0, int(gauges["steps"])
+    learner.state_values[:END] = old["planner.values"][:END] + gauges["origin"] / (1 - learner.discount)
+    if isinstance(learner, MfpBlind):
+        learner.squared_weights[:] = old["squared_weights"]
+    if isinstance(learner, Mfp) and learner.zero_sum:
+        learner.answered[:] = learner.beliefs.weights[:, 1 - learner.seat.index, : len(learner.columns)]
+    if learner.steps:
+        learner.begin_epoch()
+    return under("planner.", old, "play.bounds", "play.stream")

@@ -1,7 +1,7 @@
-"""The paper's r^ and P^: running means of the reward and the outcome in each cell.
+"""The paper's r^ and P^: the mean reward and the counts of the outcomes in each cell.
 
-Only transitions that were seen are stored, as a list of edges behind a hash table, so memory follows the game's
-non-zero transitions and counting one costs the same however many there are.
+Each cell counts its outcomes in a small hash table of its own, a block of `edges`. So memory follows the transitions
+that were seen, a count costs the same however many there are, and a cell's outcomes lie side by side.
 """
 
 import numpy as np
@@ -11,110 +11,121 @@ from sg_core.arrays import Floats, Ints, Records
 from sg_core.chains import Rows
 from sg_core.classes import native
 from sg_core.records import records
-from sg_core.streams import split
 
-_SLOTS_PER_EDGE = 4
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing: consecutive keys never collide, so small games have none
+END = -1  # the outcome of a step that ends the game; a table of values has a last entry for it
 
-
-def _new_edges(count: int) -> Records:
-    """Edge 0 is a stand-in that matches no cell."""
-    edges = records(count, cell=np.uint32, outcome=np.uint32, weight=float)
-    edges["cell"][0] = np.iinfo(np.uint32).max
-    return edges
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
+_LONGEST_SEARCH = 8  # a block doubles rather than make a new outcome look further for its place
 
 
 @compiled
 class Model:
-    """An outcome is the next state, or `end`, the number of states, if the game has ended."""
+    growing = ("edges",)
 
-    growing = ("edges", "slots")
+    def __init__(self, cells: int) -> None:
+        # `scatter` sums the squared deviations from the mean reward. Sums of squares would lose the noise to a fine.
+        self.cells = records(cells, weight=float, reward=float, scatter=float, start=np.uint32, size=np.uint32)
+        self.edges = records(1024, weight=float, outcome=np.int32)  # free where the weight is 0
+        self.used, self.largest = 0, 1  # the edges that blocks have taken, and the size of the largest
+        self.tried, self.transitions = 0, 0  # how many cells, and how many of their outcomes, have been seen
 
-    def __init__(self, cells: int, states: int) -> None:
-        # Weighted sums over a cell's samples; `future` sums the values of their outcomes.
-        self.cells = records(cells, weight=float, reward=float, square=float, future=float)
-        self.edges, self.used = _new_edges(1024), 1
-        self.slots = np.zeros(_SLOTS_PER_EDGE * len(self.edges), np.uint32)  # edge numbers, probed in turn; 0 is free
-        self.end = states
+    def record(self, index: np.uint64, reward: float, outcome: int, weight: float) -> bool:
+        """Add a sample. Returns True when the model is full: it then takes no new outcome until `make_room`."""
+        cell, full = self.cells[index], False
+        place, searched = self._find(cell, outcome)
+        if searched < cell.size and self.edges[place].weight > 0:
+            self.edges[place].weight += weight
+        elif self.is_full():
+            return True
+        else:
+            full = self._add_outcome(index, outcome, weight)
+        cell.weight += weight
+        deviation = reward - cell.reward
+        cell.reward += weight / cell.weight * deviation
+        cell.scatter += weight * deviation * (reward - cell.reward)
+        return full
 
-    def know(self, layout: Ints, rewards: Floats, transitions: Rows) -> None:
-        """Give each cell weight 1 and its true mean reward and transitions; `layout` reorders the cells.
+    def record_many(self, indices: Ints, outcomes: Ints, weights: Floats) -> None:
+        """Add samples with no reward, making room as it goes."""
+        done = 0
+        while (done := self._record_from(done, indices, outcomes, weights)) < len(indices) or self.is_full():
+            self.make_room()
 
-        The model is then full, so nothing can be recorded in it.
-        """
-        starts, successors, chances = transitions
-        self.cells["weight"], self.cells["reward"][layout] = 1.0, rewards
-        self.edges, self.used = _new_edges(len(chances) + 1), len(chances) + 1
-        edges = self.edges[1:]
-        edges["cell"], edges["outcome"], edges["weight"] = np.repeat(layout, np.diff(starts)), successors, chances
+    @native
+    def _record_from(self, done: int, indices: Ints, outcomes: Ints, weights: Floats) -> int:
+        while done < len(indices) and not self.is_full():
+            self.record(indices[done], 0.0, outcomes[done], weights[done])
+            done += 1
+        return done
 
-    def record(self, cell: np.uint64, reward: float, outcome: int, weight: float) -> bool:
-        """Add a sample. Returns True when the model is full: it then takes no more until `make_room`."""
-        if self.used < len(self.edges):
-            sums = self.cells[cell]
-            sums.weight += weight
-            sums.reward += weight * reward
-            sums.square += weight * reward * reward
-            self._add_to_edge(cell, np.uint64(outcome), weight)
-        return self.used >= len(self.edges)
+    def payoff(self, cell: Records, values: Floats, discount: float, level: float) -> tuple[float, float]:
+        """A tried cell's reward plus discounted next value, less `level`; and the variance of one sample of that."""
+        total, squares, share = 0.0, 0.0, 1 / cell.weight
+        for place in range(cell.start, cell.start + cell.size):
+            edge = self.edges[place]
+            future = discount * (values[edge.outcome] - level)
+            total, squares = total + edge.weight * future, squares + edge.weight * future * future
+        mean = total * share
+        return cell.reward - (1 - discount) * level + mean, max((cell.scatter + squares) * share - mean * mean, 0.0)
+
+    def is_full(self) -> bool:
+        return self.used + 2 * self.largest > len(self.edges)
 
     def make_room(self) -> None:
-        if self.used >= len(self.edges):
-            self._rehash(2 * self.used)
+        while self.is_full():
+            edges = np.zeros(2 * len(self.edges), self.edges.dtype)
+            edges[: self.used] = self.edges[: self.used]
+            self.edges = edges
 
-    def grown(self, states_before: int) -> None:
-        """The end has a new number."""
-        outcomes = self.edges["outcome"]
-        outcomes[outcomes == states_before] = self.end
-        self._rehash(len(self.edges))
-
-    def _rehash(self, capacity: int) -> None:
-        edges = self.edges[1 : self.used]
-        self.edges, self.slots, self.used = _new_edges(capacity), np.zeros(_SLOTS_PER_EDGE * capacity, np.uint32), 1
-        self._add_edges(edges)
+    def is_sound(self) -> bool:
+        sizes = self.cells["size"].astype(np.int64)
+        inside = (self.cells["start"] + sizes).max() <= self.used <= len(self.edges) > 0
+        counted = np.count_nonzero(self.edges["weight"]) == self.transitions
+        return bool(inside and counted and sizes.max() <= self.largest and not (sizes & (sizes - 1)).any())
 
     @native
-    def _add_edges(self, edges: Records) -> None:
-        for edge in edges:
-            self._add_to_edge(np.uint64(edge.cell), np.uint64(edge.outcome), edge.weight)
+    def rows(self) -> Rows:
+        """P^, with one row per cell. What is missing from 1 ends the game."""
+        size = self.transitions
+        rows = Rows(np.full(len(self.cells) + 1, size, np.uint32), np.empty(size, np.uint32), np.empty(size))
+        for index in range(len(self.cells) - 1, -1, -1):
+            rows.starts[index] = rows.starts[index + 1]
+            self.prepend(self.cells[index], 1.0, rows, index)
+        return rows
 
-    def _add_to_edge(self, cell: np.uint64, outcome: np.uint64, weight: float) -> None:
-        slot, _ = split((cell * np.uint64(self.end + 1) + outcome) * _GOLDEN, len(self.slots))
-        while True:
-            edge = self.edges[self.slots[slot]]
-            if (edge.cell == cell) & (edge.outcome == outcome):
-                edge.weight += weight
-                return
-            if self.slots[slot] == 0:
-                edge = self.edges[self.used]
-                edge.cell, edge.outcome, edge.weight = cell, outcome, weight
-                self.slots[slot] = self.used
-                self.used += 1
-                return
-            slot = slot - np.uint64(1) if slot else np.uint64(len(self.slots) - 1)
+    def prepend(self, cell: Records, chance: float, rows: Rows, row: int) -> None:
+        """Put a cell's next states, as if played with this chance, at the front of rows that are written backwards."""
+        for place in range(cell.start, cell.start + cell.size):
+            edge = self.edges[place]
+            if edge.weight > 0 and edge.outcome != END and rows.starts[row] > 0:
+                rows.starts[row] -= 1
+                rows.successors[rows.starts[row]] = edge.outcome
+                rows.chances[rows.starts[row]] = chance * edge.weight / cell.weight
 
-    def recount_futures(self, values: Floats) -> None:
-        """Bring every cell's `future` up to date with new values, given per outcome."""
-        for sums in self.cells:
-            sums.future = 0.0
-        for edge in self.edges[1 : self.used]:
-            self.cells[edge.cell].future += edge.weight * values[edge.outcome]
+    def _find(self, cell: Records, outcome: int) -> tuple[np.uint64, np.uint64]:
+        """The outcome's place or a free one, and how many were passed over: all, if there is neither."""
+        first, mask = np.uint64(outcome) * _GOLDEN >> np.uint64(32), np.uint64(cell.size) - np.uint64(1)
+        for searched in range(np.uint64(cell.size)):
+            place = cell.start + (first + searched & mask)
+            if (self.edges[place].outcome == outcome) | (self.edges[place].weight == 0):
+                return place, searched
+        return np.uint64(0), np.uint64(cell.size)
 
     @native
-    def outcome_rows(self, count: int) -> Rows:
-        """P^ with one row per cell, padded with empty rows to `count`. The end is an outcome like any other."""
-        edges = self.edges[1 : self.used]
-        starts = np.zeros(count + 2, np.uint32)
-        for edge in edges:
-            starts[edge.cell + 2] += 1
-        for row in range(count):
-            starts[row + 2] += starts[row + 1]
-        outcomes, chances = np.empty(len(edges), np.uint32), np.empty(len(edges))
-        for edge in edges:
-            entry = starts[edge.cell + 1]
-            outcomes[entry], chances[entry] = edge.outcome, edge.weight
-            starts[edge.cell + 1] += 1
-        for cell in range(len(self.cells)):
-            for entry in range(starts[cell], starts[cell + 1]):
-                chances[entry] /= self.cells[cell].weight
-        return Rows(starts[:-1], outcomes, chances)
+    def _add_outcome(self, index: np.uint64, outcome: int, weight: float) -> bool:
+        cell = self.cells[index]
+        self.tried, self.transitions = self.tried + (cell.size == 0), self.transitions + 1
+        if self._find(cell, outcome)[1] >= min(cell.size, _LONGEST_SEARCH):
+            start, end = cell.start, cell.start + cell.size
+            cell.start, cell.size = self.used, max(2 * cell.size, 1)
+            self.used, self.largest = self.used + cell.size, max(self.largest, cell.size)
+            for place in range(start, end):
+                if self.edges[place].weight > 0:
+                    self._put(cell, np.int64(self.edges[place].outcome), self.edges[place].weight)
+                    self.edges[place].weight = 0.0
+        self._put(cell, outcome, weight)
+        return self.is_full()
+
+    def _put(self, cell: Records, outcome: int, weight: float) -> None:
+        edge = self.edges[self._find(cell, outcome)[0]]
+        edge.outcome, edge.weight = outcome, weight

@@ -5,7 +5,6 @@ import numpy as np
 from sg_agents.agent import Seat
 from sg_agents.learners.learner import Learner
 from sg_agents.learners.parts.beliefs import Beliefs, in_own_layout
-from sg_agents.learners.parts.model import Model
 from sg_agents.learners.parts.play import Play
 from sg_core.arrays import Bools, Floats, Ints
 from sg_core.chains import Rows
@@ -18,10 +17,8 @@ class SmoothLearner(Learner):
 
     play: Play
     beliefs: Beliefs
-    model: Model
-    temperature: float  # in use now, in reward units
+    temperature: float  # in reward units; 0 if the learner sets its own, state by state
     regulariser_number: int
-    reward_origin = 0.0  # what was taken off the rewards in the model
     bytes_per_transition = 72
 
     @property
@@ -37,10 +34,7 @@ class SmoothLearner(Learner):
 
     def model_errors(self, rewards: Floats, transitions: Rows) -> tuple[float, float]:
         """The largest errors of r^ and P^ in the cells tried so far, for a learner that sees joint actions."""
-        cells = self.model.cells
-        tried = cells["weight"] > 0
-        means = self.reward_origin + cells["reward"] / np.where(tried, cells["weight"], 1.0)
-        return largest_errors(self.seat, tried, means, self.model.outcome_rows(len(cells)), rewards, transitions)
+        raise NotImplementedError
 
 
 def largest_errors(
