@@ -62,7 +62,7 @@ class Mfp(Caution, Offers):
             power = 1 + FORGETTING * (1 if self.zero_sum else 2)
             self.beliefs.start_from(seat, beliefs, confidence**power / power)
             self.play.states["visits"] = confidence
-            self.play.follow(self.beliefs.own_frequencies(seat))
+            self.play.follow(self.average_policy())
 
     def act(self, state: int) -> int:
         action = self.explore(state)
@@ -120,7 +120,7 @@ class Mfp(Caution, Offers):
     def policy(self) -> Floats:
         """The paper's x, its own average response. Without a temperature, what x is heading for where that is known."""
         if self.temperature or self.seat.kind == "general":
-            return super().policy()
+            return self.average_policy()
         if self.zero_sum and (safe := self.safe_strategy()) is not None:
             return frequencies(safe, self.seat)
         if self.zero_sum or len(self.seat.action_counts) == 1:

@@ -106,7 +106,7 @@ class MfpBlind(Planner):
 
     def policy(self) -> Floats:
         """Its own average play, less the actions that it has played only to keep their estimates fresh."""
-        average = super().policy()
+        average = self.average_policy()
         if self.temperature:
             return average
         if self.seat.kind == "team":

@@ -86,7 +86,6 @@ def _paper(learner: MfpPaper, old: Arrays) -> dict[str, Any]:
     values = old["values"][:-1]
     learner.state_values[: len(values)] = values
     return play_of("", old) | {"mean_value": values.mean(), "steps": int(old["steps"][0])}
-    return play_of("", old) | {"state_values": values, "mean_value": values.mean(), "steps": int(old["steps"][0])}
 
 
 @migrated.register

@@ -7,6 +7,7 @@ import pytest
 
 import sg_env
 from sg_agents import LEARNERS
+from sg_agents.learners.parts.smooth import SmoothLearner
 from sg_agents.runner import checkpoint
 from sg_agents.runner.training import Training
 
@@ -21,7 +22,8 @@ def test_a_learner_goes_on_with_what_it_had_learned(name):
         sg_env.load(f"garnet:states=3,actions=2,branching=2,kind={LEARNERS[name].games[0]}"), name, noise=0.5
     )
     checkpoint.restore(run, arrays)
-    np.testing.assert_allclose([agent.policy() for agent in run.agents], arrays["policy"], atol=1e-12)
+    reported = SmoothLearner.average_policy if name in ("mfp", "mfp-blind") else LEARNERS[name].policy  # they reported x
+    np.testing.assert_allclose([reported(agent) for agent in run.agents], arrays["policy"], atol=1e-12)
     values = [agent.values() for agent in run.agents]
     np.testing.assert_allclose(values, arrays["values"], atol=0.02 if name in CHANGED else 1e-12)
     run.advance(2500)

@@ -57,14 +57,14 @@ class Caution(Planner):
                 regret = draft[self.best_action()] - gain / total
                 doubt = regret + EVIDENCE * math.sqrt(stake / visits + error / total)
                 evidence += (visits - self.older_visits[state]) * (gain / total - doubt)
-                if largest < 1:
-                    self._blend(state, strategy, values, math.sqrt(safe_error))
+                self._blend(state, strategy, values, math.sqrt(safe_error) if largest < 1 else 0.0)
         return evidence
 
     def _blend(self, state: int, strategy: Floats, values: Floats, error: float) -> None:
         """Move up to halfway to x, as far as the loss against any column stays within the model's standard error.
 
         x makes the opponent indifferent under the opponent's model, so the two err differently, and their mean less.
+        A pure strategy has no such error to average out. Where x loses nothing, it is itself a maximin strategy.
         """
         self.draft_average(state)
         average, total, loss = self.play.draft, 0.0, 0.0
@@ -77,6 +77,6 @@ class Caution(Planner):
                 if cell.weight > 0:
                     payoff += average[action] / total * self.model.payoff(cell, values, self.discount, values[state])[0]
             loss = max(loss, -payoff)
-        share = 0.5 if loss <= 2 * error else error / loss
+        share = 1.0 if loss == 0 else min(0.5, error / loss)
         for action in range(len(average)):
             strategy[state, action] += share * (average[action] / total - strategy[state, action])

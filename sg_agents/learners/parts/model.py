@@ -4,6 +4,8 @@ Each cell counts its outcomes in a small hash table of its own, a block of `edge
 that were seen, a count costs the same however many there are, and a cell's outcomes lie side by side.
 """
 
+from typing import Any
+
 import numpy as np
 
 from sg_agents.learners.learner import compiled
@@ -102,7 +104,7 @@ class Model:
                 rows.successors[rows.starts[row]] = edge.outcome
                 rows.chances[rows.starts[row]] = chance * edge.weight / cell.weight
 
-    def _find(self, cell: Records, outcome: int) -> tuple[np.uint64, np.uint64]:
+    def _find(self, cell: Records, outcome: int) -> tuple[Any, Any]:
         """The outcome's place or a free one, and how many were passed over: all, if there is neither."""
         first, mask = np.uint64(outcome) * _GOLDEN >> np.uint64(32), np.uint64(cell.size) - np.uint64(1)
         for searched in range(np.uint64(cell.size)):
@@ -121,7 +123,7 @@ class Model:
             self.used, self.largest = self.used + cell.size, max(self.largest, cell.size)
             for place in range(start, end):
                 if self.edges[place].weight > 0:
-                    self._put(cell, np.int64(self.edges[place].outcome), self.edges[place].weight)
+                    self._put(cell, int(np.int64(self.edges[place].outcome)), self.edges[place].weight)
                     self.edges[place].weight = 0.0
         self._put(cell, outcome, weight)
         return self.is_full()

@@ -22,7 +22,7 @@ class Offers(Planner):
     ) -> None:
         super().__init__(seat, view, rng, temperature, regulariser)
         self.offering = seat.kind == "team" and len(seat.action_counts) > 1 and not self.temperature
-        self.offers = np.zeros(seat.num_states * self.offering, np.uint64)  # a cell's index plus 1, or 0
+        self.offers = np.zeros(seat.num_states * self.offering, np.int64)  # a cell's index plus 1, or 0
         self.best_values = np.zeros((seat.num_states + 1) * self.offering)  # if all play the best joint action
 
     def begin_epoch(self) -> None:
@@ -38,11 +38,11 @@ class Offers(Planner):
         return self.offering and self.offers[state] > 0
 
     def offered_action(self, state: int) -> int:
-        return (np.int64(self.offers[state]) - 1) // len(self.columns) % len(self.play.draft)
+        return (self.offers[state] - 1) // len(self.columns) % len(self.play.draft)
 
     @native
     def settle_offer(self, state: int, played: np.uint64) -> None:
-        if played + np.uint64(1) == self.offers[state]:
+        if np.int64(played) + 1 == self.offers[state]:
             self.play.states[state].visits = self.play.states[state].expiry = 0.0
             weights = self.beliefs.weights
             for player in range(weights.shape[1]):

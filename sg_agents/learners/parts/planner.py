@@ -24,7 +24,7 @@ from sg_core.records import records
 AVERAGE, BEST_REPLY, MAXIMIN, BEST_JOINT = range(4)  # how a solve plays each state
 
 TRACE = 1e-30  # the weight of an action that was seen, but says nothing of how its player chooses
-_FIRST_EPOCH = 20
+_SHORTEST_EPOCH = 20
 
 
 @compiled
@@ -40,7 +40,7 @@ class Planner(StageLearner):
         self.survey, self.state_values = Survey(view), np.zeros(seat.num_states + 1)
         # Whether a state has been played in; and whether its last action was chosen in the survey, and by it.
         self.marks = records(seat.num_states, known=bool, surveyed=bool, led=bool)
-        self.steps, self.survey_end, self.epoch_end = 0, _FIRST_EPOCH // 2, _FIRST_EPOCH
+        self.steps, self.survey_end, self.epoch_end = 0, 1, 1
         self.tolerance = 0.0  # of a solve, in reward units
 
     def explore(self, state: int) -> int:
@@ -79,13 +79,15 @@ class Planner(StageLearner):
     def begin_epoch(self) -> None:
         # At discount 1 a model that has not yet seen the way out of a loop would have no values.
         self.discount = self.seat.discount if self.seat.discount < 1 else 1 - 1 / (self.steps + 1)
+        if self.steps == 1:  # start at the rewards' level, so that their origin changes nothing
+            self.state_values[:END] = self.model.cells["reward"].sum() / (1 - self.discount)
         self.solve(self.state_values, BEST_REPLY, ROUNDS, self.tolerance)
         known = np.flatnonzero(self.marks["known"])
         errors = np.sort(self._standard_errors(known[:: len(known) // 100 + 1].copy()))
         self.tolerance = TOLERANCE * errors[len(errors) // 2] + 1e-12 * np.abs(self.state_values).max()
         self.survey.widen(len(known))
         size, survey = self.workload(len(known))
-        length = max(math.ceil(GROWTH * self.steps), size, _FIRST_EPOCH)  # a solve costs about a step per transition
+        length = max(math.ceil(GROWTH * self.steps), size, _SHORTEST_EPOCH)  # a solve costs about a step per transition
         self.epoch_end, self.survey_end = self.steps + length, self.steps + round(length * min(survey, 0.5))
 
     def workload(self, known_states: int) -> tuple[int, float]:
@@ -103,7 +105,7 @@ class Planner(StageLearner):
 
     def convention(self) -> Floats:
         """[S, Ai]: its most usual action. A team settles on pure play, and the rest of x is what came before."""
-        average = self.beliefs.own_frequencies(self.seat)
+        average = self.average_policy()
         return frequencies(average * (average == average.max(axis=1, keepdims=True)), self.seat)
 
     def is_sound(self) -> bool:

@@ -25,9 +25,12 @@ class SmoothLearner(Learner):
     def regulariser(self) -> str:
         return REGULARISERS[self.regulariser_number]
 
-    def policy(self) -> Floats:
+    def average_policy(self) -> Floats:
         """The paper's x: the learner's own empirical frequencies, which are what converges."""
         return self.beliefs.own_frequencies(self.seat)
+
+    def policy(self) -> Floats:
+        return self.average_policy()
 
     def current_policy(self) -> Floats:
         return self.play.strategy()

@@ -54,9 +54,9 @@ class Survey:
         """The learner's part of the state's current option. In a new state it shows each legal action in turn."""
         here = self.states[state]
         if here.listed:
-            return np.int64(self.options[np.uint64(state * self.width + here.current)].action)
+            return self.options[np.uint64(state * self.width + here.current)].action
         here.asked += 1
-        return self._legal_action(state, legal, np.int64(here.asked) - 1)
+        return self._legal_action(state, legal, here.asked - 1)
 
     def note_new(self, state: int, beliefs: Beliefs, legal: Bools) -> None:
         """Count a step in a new state, and list its options once everyone has had time to show every action."""
