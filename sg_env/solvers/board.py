@@ -50,7 +50,7 @@ class Board(NamedTuple):
 
 def new_board(problem: Problem, seats: Seats, masks: Sequence[Bools]) -> Board:
     """Only the actions in the masks are legal. Play is the problem's start, or else uniform."""
-    game, legal = problem.game, seats.by_slot([mask * 1.0 for mask in masks]) > 0
+    game, legal = problem.game, seats.by_slot(masks) > 0
     states, players, counts = game.num_states, game.num_players, game.action_counts
     cells, offsets = game.num_cells // states, np.zeros((players, max(counts)), np.int64)
     for player, order in enumerate(seats.orders):

@@ -5,13 +5,16 @@ Where they keep going round, the actions that they go round among make a subgame
 that beats its equilibrium is added to it.
 """
 
+import contextlib
 import itertools
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from sg_core.arrays import Bools, Ints, Policy
+from sg_env.limits import GameError
 from sg_env.solvers.board import new_board
 from sg_env.solvers.components import Component, Components
 from sg_env.solvers.cooling import cool, correct
@@ -19,15 +22,17 @@ from sg_env.solvers.fines import unfined
 from sg_env.solvers.iteration import Doubts, Steps, capped, iterate
 from sg_env.solvers.one_state import new_search
 from sg_env.solvers.problem import Problem
-from sg_env.solvers.seats import Seats
+from sg_env.solvers.seats import Seats, are_shared
 from sg_env.solvers.size_limits import MAX_STEP_WORK, free_tally, refusal, size_excess, step_excess
 from sg_env.solvers.subgame import Subgame, step_work
 from sg_env.solvers.sweeps import AFRESH, NEARBY, NEGLIGIBLE, ONWARDS, allow_better, solve_states
+from sg_env.solvers.symmetry import shared_seats
 
 _FIRST_LOOK = 500  # iterations
 _ITERATION_WORK = 4e7  # a costlier step counts as more iterations, so that the default number takes minutes
 _TRIES = 12
-_PATH_STEPS = 500  # for a first try, and more for each action in doubt
+_FIRST_PATH_STEPS = 200  # before slower iteration is tried, and more where that is costly
+_PATH_STEPS = 500  # for a first try after that, and more for each action in doubt
 _SLIP = 0.05  # of the likeliest action's chance: in a start, an action with less is left out at first
 _NEAR = 0.1  # no probability differs by more
 
@@ -38,16 +43,30 @@ def attempts(problem: Problem, seats: Seats, limit: int) -> Iterator[tuple[int, 
     They are the play at ever longer intervals, which may meet a loose tolerance; the result; and then, for a caller
     that still asks, the result with more digits.
     """
-    solver, iterations, look = _Solver(problem, seats, unfined(problem) or problem.game.legal), 0.0, _FIRST_LOOK
-    for steps in solver.steps(), solver.refine(), solver.refine():
-        for count in steps:
+    masks = unfined(problem) or problem.game.legal
+    solvers, iterations, look = [_Solver(problem, seats, masks)], 0.0, _FIRST_LOOK
+    for stage in _Solver.steps, _Solver.refine, _Solver.refine:
+        running = deque((solver, stage(solver)) for solver in solvers)
+        while (count := next(running[0][1], None)) is not None:
             if (iterations := iterations + count) >= limit:
-                yield limit, solver.policy()
+                yield limit, running[0][0].policy()
                 return
-            if iterations >= look and problem.given_tolerance:
-                yield (look := math.ceil(iterations)), solver.policy()
-                look *= 2
-        yield max(math.ceil(iterations), 1), solver.policy()
+            if iterations >= look:
+                if problem.given_tolerance:
+                    yield math.ceil(iterations), running[0][0].policy()
+                if look == _FIRST_LOOK and stage is _Solver.steps:
+                    running += [(rival, rival.steps()) for rival in _symmetric_rival(problem, seats, masks)]
+                look = 2 * math.ceil(iterations)
+            running.rotate()
+        solvers = [running[0][0]]
+        yield max(math.ceil(iterations), 1), solvers[0].policy()
+
+
+def _symmetric_rival(problem: Problem, seats: Seats, masks: Sequence[Bools]) -> Iterator["_Solver"]:
+    """A search that drags on takes turns with one for a symmetric equilibrium, which is often far easier."""
+    if not are_shared(seats.slots) and not problem.start:
+        with contextlib.suppress(GameError):
+            yield _Solver(problem, shared_seats(problem.game), masks)
 
 
 def search(problem: Problem, seats: Seats, limit: int, masks: Sequence[Bools] | None = None) -> tuple[int, Policy]:
@@ -83,7 +102,7 @@ class _Solver:
 
     def refine(self) -> Steps[None]:
         """Allow every legal action again, and correct each component by Newton's method, or failing that by a path."""
-        self.board.legal[:] = self.seats.by_slot([mask * 1.0 for mask in self.game.legal]) > 0
+        self.board.legal[:] = self.seats.by_slot(self.game.legal) > 0
         for states, cyclic in self.components:
             if cyclic:
                 component = self.components.of(states)
@@ -110,8 +129,20 @@ class _Solver:
             states = states[solved + 1 :]
 
     def _solve(self, component: Component, manner: int) -> Steps[bool]:
-        doubts = yield from iterate(component, self.search, manner)
+        doubts = yield from self._iterate(component, manner)
         return doubts is None or (yield from self._persist(component, doubts))
+
+    def _iterate(self, component: Component, manner: int) -> Steps[Doubts | None]:
+        def finish(doubts: Doubts, close: bool) -> Steps[bool]:
+            if close:
+                self._check(component, doubts)
+            component.allowed[component.slots] = doubts
+            if size_excess(component) or (not close and step_work(component)[0] > _ITERATION_WORK):
+                return False
+            steps = self._follow_paths(component, doubts, newton_only=not close)
+            return bool((yield from capped(steps, _FIRST_PATH_STEPS + component.transitions // 1000)))
+
+        return iterate(component, self.search, manner, finish)
 
     def _persist(self, component: Component, doubts: Doubts) -> Steps[bool]:
         """A few paths are very long, so one that drags on is given up for another, with more patience each time.
@@ -119,11 +150,7 @@ class _Solver:
         By turns, the next starts from random play with all the actions, and from where iteration takes such play.
         """
         board, slots = self.board, component.slots
-        component.allowed[slots] = doubts
-        excess = size_excess(component) or step_excess(component)
-        if excess and self.limited:
-            raise refusal(component, excess)
-        for tries in range(0 if excess else _TRIES):
+        for tries in range(_TRIES if self._check(component, doubts) else 0):
             steps = self._follow_paths(component, doubts, near=tries % 2 == 0)
             if (yield from capped(steps, (_PATH_STEPS + 4 * int(doubts.sum() - len(slots))) * 2 ** (tries // 2))):
                 return True
@@ -132,10 +159,18 @@ class _Solver:
             board.chances[slots], component.replies[slots] = luck / luck.sum(axis=1, keepdims=True), -1
             if tries % 2:
                 component.evaluate()
-                if (left := (yield from iterate(component, self.search, ONWARDS))) is None:
+                if (left := (yield from self._iterate(component, ONWARDS))) is None:
                     return True
                 doubts = left
         return False
+
+    def _check(self, component: Component, doubts: Doubts) -> bool:
+        """Whether a path is within the limits. If not, the game is refused, unless it is only being polished."""
+        component.allowed[component.slots] = doubts
+        excess = size_excess(component) or step_excess(component)
+        if excess and self.limited:
+            raise refusal(component, excess)
+        return not excess
 
     def _polish(self, component: Component) -> Steps[None]:
         """Take the nearer of what Newton's method and iteration reach. Iteration leaves an unstable equilibrium."""

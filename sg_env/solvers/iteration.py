@@ -2,7 +2,7 @@
 
 import itertools
 from collections import deque
-from collections.abc import Collection, Generator
+from collections.abc import Callable, Collection, Generator
 from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
@@ -17,7 +17,12 @@ Result = TypeVar("Result")
 Steps: TypeAlias = Generator[float, None, Result]  # yields the iterations that each piece of work counts for
 Doubts: TypeAlias = Bools  # [a component's slots, A]: the actions that an equilibrium may play
 
-_REPLY_STEPS = (0.3, 0.05, 0.015)  # towards a best reply; shorter ones take longer, and go round in smaller circles
+_REPLY_STEPS = (
+    0.3,
+    0.05,
+    0.015,
+    0.004,
+)  # towards a best reply; shorter ones take longer, and go round in smaller circles
 _REPLY_PATIENCE = 12  # looks at the replies without progress
 _SWEEP_PATIENCE = 30  # sweeps without progress
 _LOOK = 2e7  # transitions that may be read between two looks
@@ -40,8 +45,13 @@ def capped(steps: Steps[Result], most: int) -> Steps[Result | None]:
     return None
 
 
-def iterate(component: Component, search: Search, manner: int) -> Steps[Doubts | None]:
-    """Leave an equilibrium on the board; or else the play that leaves the fewest doubts, and return those."""
+def iterate(
+    component: Component, search: Search, manner: int, finish: Callable[[Doubts, bool], Steps[bool]]
+) -> Steps[Doubts | None]:
+    """Leave an equilibrium on the board; or else the play that leaves the fewest doubts, and return those.
+
+    `finish` is an attempt at an equilibrium from where a method gave up. It is told whether that seems close to one.
+    """
     quick, *slow = (_reply(component, step) for step in _REPLY_STEPS)
     sweeps = _sweep(component, search, manner)
     methods = [sweeps] if component.board.temperature else [quick] * (manner != NEARBY) + [sweeps, *slow]
@@ -51,9 +61,11 @@ def iterate(component: Component, search: Search, manner: int) -> Steps[Doubts |
             return None
         if doubts is None or unrest.doubts.sum() <= doubts.sum():
             best, doubts = component.snapshot(), unrest.doubts
+        if unrest.doubts.sum() - len(doubts) <= 2 * (doubts.sum() - len(doubts)):
+            close = method is sweeps and unrest.wavering < 20 + len(doubts) / 20
+            if (yield from finish(unrest.doubts, close)):
+                return None
         component.restore(best)
-        if method is not quick and unrest.wavering < 20 + len(doubts) / 20:
-            break
     return doubts
 
 

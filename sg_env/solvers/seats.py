@@ -1,5 +1,6 @@
 """Slots: where the general-sum method keeps each player's strategy in each state, and which of them are one."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +20,7 @@ class Seats(NamedTuple):
         slots = np.arange(game.num_players * game.num_states).reshape(game.num_players, -1)
         return cls(slots, [np.arange(count) for count in game.action_counts])
 
-    def by_slot(self, tables: Policy) -> Floats:
+    def by_slot(self, tables: Sequence[np.ndarray]) -> Floats:
         """[slots, A]: the rows of the first state that has each slot, summed where players share it there."""
         rows = np.zeros((self.slots.max() + 1, max(map(len, self.orders))))
         first = first_images(self.slots) == np.arange(self.slots.shape[1])

@@ -97,7 +97,7 @@ def reply_together(board: Board, states: Ints, replies: Ints, step: float, round
                 if leader(board, state, player) == player:
                     move_towards(board, slot, choice, step)
                     for action in range(len(payoffs)):
-                        if board.chances[slot, action] < _FORGOTTEN and action != choice:
+                        if board.chances[slot, action] < min(_FORGOTTEN, step / 3) and action != choice:
                             board.chances[slot, choice] += board.chances[slot, action]
                             board.chances[slot, action] = 0.0
                     changes += choice != replies[slot]
