@@ -22,7 +22,7 @@ _REPLY_STEPS = (
     0.05,
     0.015,
     0.004,
-)  # towards a best reply; shorter ones take longer, and go round in smaller circles
+)  # towards a best reply; shorter ones go round in smaller circles
 _REPLY_PATIENCE = 12  # looks at the replies without progress
 _SWEEP_PATIENCE = 30  # sweeps without progress
 _LOOK = 2e7  # transitions that may be read between two looks
