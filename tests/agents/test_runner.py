@@ -31,7 +31,7 @@ def test_mean_rewards_are_those_since_the_row_before():
 def test_a_callback_sees_every_evaluation_and_can_stop_the_run():
     seen = []
     run = sg_agents.train("garnet", "mfp", 450, callback=lambda run: seen.append(run.latest))
-    assert seen == run.history.to_dict("records")
+    np.testing.assert_equal(seen, run.history.to_dict("records"))
     assert sg_agents.train("garnet", "mfp", 10**6, callback=lambda run: run.steps > 200).steps == 250
     assert sg_agents.train("garnet", "mfp", 450, callback=lambda run: run.steps).steps == 450
 
