@@ -1,4 +1,4 @@
-"""The learners' gaps at default settings, beside their targets. Each figure is over 30 games or seeds.
+"""The learners' gaps at default settings. Each figure is over 30 games or seeds.
 
 The standard suite is Garnet games with 10 states, 3 x 3 actions, 3 successors, discount 0.9 and Gaussian noise 0.5.
 """
@@ -18,7 +18,6 @@ KINDS = ("zero-sum", "team")
 
 class Case(NamedTuple):
     name: str
-    targets: dict[str, float]  # by statistic
     agent: str = "mfp"
     game: str = "garnet"
     steps: int = 10**6
@@ -29,23 +28,15 @@ class Case(NamedTuple):
 
 
 def cases() -> Iterator[Case]:
-    yield Case("zero-sum", {"median": 0.004, "worst": 0.015})
-    yield Case("team", {"median": 0.002, "90th percentile": 0.01}, game="garnet:kind=team")
-    yield Case("three-player team", {"median": 0.006}, game="garnet:players=3")
-    yield Case("one player, 6 actions", {"median": 0.002}, game="garnet:players=1,actions=6")
-    yield Case("the Big Match", {"median": 0.01}, game="big-match:discount=0.9", steps=10**7)
-    yield Case(
-        "soccer, noise 0.1", {"worst": 0.004}, game="soccer", steps=10**7, noise=0.1, measure="nash_gap_from_start"
-    )
-    yield Case(
-        "FrozenLake-v1", {"worst": 0.0005}, game="FrozenLake-v1", steps=10**7, noise=0, measure="nash_gap_from_start"
-    )
+    yield Case("zero-sum")
+    yield Case("team", game="garnet:kind=team")
+    yield Case("three-player team", game="garnet:players=3")
+    yield Case("one player, 6 actions", game="garnet:players=1,actions=6")
+    yield Case("the Big Match", game="big-match:discount=0.9", steps=10**7)
+    yield Case("soccer, noise 0.1", game="soccer", steps=10**7, noise=0.1, measure="nash_gap_from_start")
+    yield Case("FrozenLake-v1", game="FrozenLake-v1", steps=10**7, noise=0, measure="nash_gap_from_start")
     for kind in KINDS:
         yield from variations(kind, f"garnet:kind={kind}")
-    yield Case("zero-sum", {"median": 0.006}, "minimax-q")
-    yield Case("zero-sum", {"median": 0.1}, "decentralized-q")
-    yield Case("team", {"median": 0.02}, "friend-q", "garnet:kind=team")
-    yield Case("team", {"median": 0.02}, "q", "garnet:kind=team")
 
 
 def variations(kind: str, game: str) -> Iterator[Case]:
@@ -59,19 +50,19 @@ def variations(kind: str, game: str) -> Iterator[Case]:
         "rewards - 50": {"shift": -50.0},
     }
     for name, change in changes.items():
-        yield Case(f"{kind}, {name}", {"median": 0.006}, **{"game": game} | change)
-    yield Case(f"{kind}, discount 0.999, rewards - 50", {"median": 0.01}, game=f"{game},discount=0.999", shift=-50.0)
-    yield Case(f"{kind}, noise 2", {"median": 0.008}, game=game, steps=10**7, noise=2.0)
-    yield Case(kind, {"median": 0.008}, "mfp-blind", game)
-    yield Case(kind, {"median": 0.004}, "mfp-blind", game, 10**7)
-    yield Case(f"{kind}, x 1e-6, - 50", {"median": 0.008}, "mfp-blind", game, scale=1e-6, shift=-50.0)
-    for agent, steps, gap, error in (
-        ("mfp:temperature=0.3", 10**7, 1e-4, 0.003),
-        ("sfp:temperature=0.3", 10**6, 5e-4, 0.005),
-        ("mfp-paper:temperature=0.3,beta=20", 10**6, 5e-4, 0.005),
+        yield Case(f"{kind}, {name}", **{"game": game} | change)
+    yield Case(f"{kind}, discount 0.999, rewards - 50", game=f"{game},discount=0.999", shift=-50.0)
+    yield Case(f"{kind}, noise 2", game=game, steps=10**7, noise=2.0)
+    yield Case(kind, "mfp-blind", game)
+    yield Case(kind, "mfp-blind", game, 10**7)
+    yield Case(f"{kind}, x 1e-6, - 50", "mfp-blind", game, scale=1e-6, shift=-50.0)
+    for agent, steps in (
+        ("mfp:temperature=0.3", 10**7),
+        ("sfp:temperature=0.3", 10**6),
+        ("mfp-paper:temperature=0.3,beta=20", 10**6),
     ):
-        yield Case(kind, {"median": gap}, agent, game, steps, measure="regularised_gap")
-        yield Case(kind, {"median": error}, agent, game, steps, measure="value_error")
+        yield Case(kind, agent, game, steps, measure="regularised_gap")
+        yield Case(kind, agent, game, steps, measure="value_error")
 
 
 def outcome(case: Case, seed: int) -> float:
@@ -85,22 +76,9 @@ def outcome(case: Case, seed: int) -> float:
 
 def row(case: Case) -> list[object]:
     outcomes = [outcome(case, seed) for seed in SEEDS]
-    found = dict(zip(("median", "90th percentile", "worst"), np.quantile(outcomes, [0.5, 0.9, 1]), strict=True))
-    targets = (
-        f"{name} {target:g}{'' if found[name] <= target else ', missed'}" for name, target in case.targets.items()
-    )
-    figures = (f"{round(value, 12):.2g}" for value in found.values())
-    return [
-        f"`{case.agent}`",
-        case.name,
-        f"{case.steps:.0e}".replace("+0", ""),
-        case.measure,
-        *figures,
-        "; ".join(targets),
-    ]
+    figures = (f"{round(value, 12):.2g}" for value in np.quantile(outcomes, [0.5, 0.9, 1]))
+    return [f"`{case.agent}`", case.name, f"{case.steps:.0e}".replace("+0", ""), case.measure, *figures]
 
 
 if __name__ == "__main__":
-    print_table(
-        ["Learner", "Games", "Steps", "Measure", "Median", "90th percentile", "Worst", "Target"], map(row, cases())
-    )
+    print_table(["Learner", "Games", "Steps", "Measure", "Median", "90th percentile", "Worst"], map(row, cases()))

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 from accuracy import KINDS, SEEDS
 from harness import print_table
-from scipy import sparse
+from sampling import sampled_policy
 
 import sg_agents
 import sg_env
@@ -25,15 +25,9 @@ def learner_gaps(name: str, game: sg_env.StochasticGame, seed: int) -> Floats:
     return run.history["nash_gap"].to_numpy()
 
 
-def reference_gaps(game: sg_env.StochasticGame, seed: int) -> Iterator[float]:
-    """Spread the steps equally over the cells, and solve the estimated game exactly. No learner can sample so."""
-    rng, truth = np.random.default_rng(seed), game.transitions.toarray()
-    signs = np.array([1, -1 if game.kind == "zero-sum" else 1])
-    for steps in GRID:
-        samples = steps // game.num_cells
-        rewards = game.rewards + rng.normal(0, NOISE / np.sqrt(samples), (*game.shape, 1)) * signs
-        transitions = sparse.csr_array(rng.multinomial(samples, truth) / samples)
-        yield sg_env.nash_gap(game, sg_env.solve(game.replace(rewards=rewards, transitions=transitions)).policy).worst
+def reference_gaps(game: sg_env.StochasticGame, seed: int) -> list[float]:
+    rng = np.random.default_rng(seed)
+    return [sg_env.nash_gap(game, sampled_policy(game, steps, NOISE, rng)).worst for steps in GRID]
 
 
 def steps_to_goal(gaps: Floats) -> str:
@@ -51,10 +45,10 @@ def cells(gaps: Floats) -> list[str]:
 def rows(kind: str) -> Iterator[list[str]]:
     games = {seed: sg_env.load("garnet", kind=kind, seed=seed) for seed in SEEDS}
     for name, learner in sg_agents.LEARNERS.items():
-        if kind in learner.games and name != "fixed" and name in (sys.argv[1:] or [name]):
+        if kind in getattr(learner, "games", KINDS) and name != "fixed" and name in (sys.argv[1:] or [name]):
             gaps = [learner_gaps(name, game, seed) for seed, game in games.items()]
             yield [f"`{name}`", learner.sees, *cells(np.array(gaps))]
-    gaps = [list(reference_gaps(game, seed)) for seed, game in games.items()]
+    gaps = [reference_gaps(game, seed) for seed, game in games.items()]
     yield ["equal sampling, solved exactly", "any cell at will", *cells(np.array(gaps))]
 
 
