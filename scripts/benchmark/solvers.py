@@ -16,7 +16,7 @@ SMALL = ("pricing", "fish-war", "quality-ladder")  # on which best replies conve
 LARGE = (
     "patent-race:stages=30,efforts=11,prize=300",
     "patent-race:stages=100,efforts=11,prize=1000,discount=0.99",
-    "grid-game:size=5",
+    "grid-game:size=6",
     "quality-ladder:levels=30,efforts=11",
     "quality-ladder:levels=70,efforts=11,rung=0.3",
     "quality-ladder:levels=10,players=3",

@@ -62,7 +62,7 @@ def iterate(
         if doubts is None or unrest.doubts.sum() <= doubts.sum():
             best, doubts = component.snapshot(), unrest.doubts
         if unrest.doubts.sum() - len(doubts) <= 2 * (doubts.sum() - len(doubts)):
-            close = method is sweeps and unrest.wavering < 20 + len(doubts) / 20
+            close = method is not quick and unrest.wavering < len(doubts) / 20 + 20 * (method is sweeps)
             if (yield from finish(unrest.doubts, close)):
                 return None
         component.restore(best)
