@@ -22,7 +22,7 @@ from sg_core.errors import whole_number
 from sg_env.catalog.pricing import profits, reference_prices
 
 REPORTED_GAIN = 0.849
-CHECK_EVERY, STABLE_FOR, MOST_STEPS = 10**4, 10**5, 10**8
+CHECK_EVERY, STABLE_FOR, MOST_STEPS = 10**5, 10**5, 10**8
 BEFORE, AFTER = 3, 15  # the steps shown around a deviation
 PLAYS = 30  # averaged, as a policy may be mixed
 
