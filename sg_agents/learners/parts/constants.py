@@ -5,6 +5,7 @@ n is the learner's steps, and n_s the times that it has responded in a state.
 
 SURVEY = 6.0  # the share of steps spent on the survey is this times sqrt(cells tried / n), and at most a half
 PRACTICE = 0.25  # the survey's turns of practice, for each joint action
+NEARNESS = 3.0  # the survey's discount is depth / (depth + this), where depth is the way to the farthest state
 OPTIMISM = 0.7  # times sqrt(1 + log n_s) standard errors of an action's payoff
 SMOOTHING = 0.5  # the least temperature, in standard errors of the best payoff that come from the beliefs
 LEAD = 2.0  # in zero-sum games the opponent's latest actions count this many times more

@@ -54,11 +54,13 @@ class Planner(StageLearner):
     def learn(self, state: int, joint: Joint, reward: float, outcome: int, weight: float) -> bool:
         """Add a step to the survey, r^ and P^. Returns whether upkeep is due."""
         marks = self.marks[state]
-        if marks.surveyed and self.survey.is_new(state):
-            self.beliefs.add(state, joint, TRACE)
-            self.survey.note_new(state, self.beliefs, self.play.legal)
-        elif marks.surveyed:
-            self.survey.note(state, outcome)
+        if marks.surveyed:
+            self.survey.fathom(state, outcome, not marks.known)
+            if self.survey.is_new(state):
+                self.beliefs.add(state, joint, TRACE)
+                self.survey.note_new(state, self.beliefs, self.play.legal)
+            else:
+                self.survey.note(state, outcome)
         marks.known = True
         self.steps += 1
         return self.model.record(self.beliefs.locate(state, joint), reward, outcome, weight) | (
@@ -85,7 +87,7 @@ class Planner(StageLearner):
         known = np.flatnonzero(self.marks["known"])
         errors = np.sort(self._standard_errors(known[:: len(known) // 100 + 1].copy()))
         self.tolerance = TOLERANCE * errors[len(errors) // 2] + 1e-12 * np.abs(self.state_values).max()
-        self.survey.widen(len(known))
+        self.survey.widen()
         size, survey = self.workload(len(known))
         length = max(math.ceil(GROWTH * self.steps), size, _SHORTEST_EPOCH)  # a solve costs about a step per transition
         self.epoch_end, self.survey_end = self.steps + length, self.steps + round(length * min(survey, 0.5))

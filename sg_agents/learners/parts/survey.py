@@ -15,7 +15,7 @@ import numpy as np
 from sg_agents.agent import Seat
 from sg_agents.learners.learner import compiled
 from sg_agents.learners.parts.beliefs import Beliefs
-from sg_agents.learners.parts.constants import PRACTICE
+from sg_agents.learners.parts.constants import NEARNESS, PRACTICE
 from sg_agents.learners.parts.model import END
 from sg_core.arrays import Bools
 from sg_core.classes import native
@@ -28,16 +28,26 @@ RESPOND = -1  # in place of an action
 class Survey:
     def __init__(self, seat: Seat) -> None:
         # Until its options are listed, a state has seen `visits` steps, and has had `asked` actions chosen.
-        counts = dict.fromkeys(("listed", "current", "asked", "visits"), np.uint32)
+        # Its `depth` counts the states on the shortest known way there from a start; 0 if there is none.
+        counts = dict.fromkeys(("listed", "current", "asked", "visits", "depth"), np.uint32)
         self.states = records(seat.num_states + 1, appeal=np.float32, **counts)
         self.states["appeal"][:END] = 1.0
         width = math.ceil(math.prod(seat.action_counts) * (1 + PRACTICE))
         self.options = records(seat.num_states * width, appeal=np.float32, tries=np.float32, action=np.int32)
         self.width, self.discount = width, 0.5
 
-    def widen(self, known_states: int) -> None:
-        """Look ahead about as many steps as a square map of these states is wide."""
-        self.discount = 1 - 1 / max(math.sqrt(known_states), 2)
+    def fathom(self, state: int, outcome: int, is_first_visit: bool) -> None:
+        """Keep the depths. A state that play is in without having been led there is a start."""
+        here, there = self.states[state], self.states[outcome]
+        if here.depth == 0 and is_first_visit:
+            here.depth = 1
+        if here.depth and (there.depth == 0 or there.depth > here.depth):
+            there.depth = here.depth + 1
+
+    def widen(self) -> None:
+        """Look as far ahead as the game is deep, and no further: the appeal of a loop fades only by the discount."""
+        depth = max(int(self.states["depth"].max()), 1)
+        self.discount = depth / (depth + NEARNESS)
 
     def grown(self, states_before: int) -> None:
         self.states["appeal"][states_before:END] = 1.0
