@@ -26,22 +26,7 @@ _NEVER = 2**63 - 1
 
 
 class GameEnv:
-    """A game with the options of play.
-
-    Args:
-        game: a game, a catalog name or a path.
-        noise: added to the rewards: a Gaussian standard deviation, or a `Noise`.
-        max_cycles: episodes are truncated after this many steps; None for never. "auto" is 1,000, more in a game
-            that needs longer, and few with starts="anywhere".
-        observation: the state as a float32 "onehot" vector, or as an int64 "index".
-        hide_actions: leave the joint action out of the infos.
-        starts: episodes start as the game says, "initial", or "anywhere" among the reachable states.
-        pad_actions: give every player the largest action space; the added actions are masked.
-        strict: refuse a masked action, which otherwise plays the first legal one.
-        same_info_keys: give the infos of `reset` every key of the infos of `step`.
-        render_mode: "ansi" returns text, "human" prints it, "rgb_array" returns an image.
-        parameters: of the game, as `load` takes them.
-    """
+    """A game with the options of play, which `ParallelGameEnv` describes."""
 
     def __init__(
         self,

@@ -26,7 +26,22 @@ _FLOAT32 = np.dtype(np.float32)
 
 
 class ParallelGameEnv(GameEnv, ParallelEnv):
-    """All players act at once and observe the state. Every dict and array returned is new, and one agent's alone."""
+    """All players act at once and observe the state. Every dict and array returned is new, and one agent's alone.
+
+    Args:
+        game: a game, a catalog name or a path.
+        noise: added to the rewards: a Gaussian standard deviation, or a `Noise`.
+        max_cycles: episodes are truncated after this many steps; None for never. "auto" is 1,000, more in a game
+            that needs longer, and few with starts="anywhere".
+        observation: the state as a float32 "onehot" vector, or as an int64 "index".
+        hide_actions: leave the joint action out of the infos.
+        starts: episodes start as the game says, "initial", or "anywhere" among the reachable states.
+        pad_actions: give every player the largest action space; the added actions are masked.
+        strict: refuse a masked action, which otherwise plays the first legal one.
+        same_info_keys: give the infos of `reset` every key of the infos of `step`.
+        render_mode: "ansi" returns text, "human" prints it, "rgb_array" returns an image.
+        parameters: of the game, as `load` takes them.
+    """
 
     def _prepare(self) -> None:
         self.agents: list[str] = []

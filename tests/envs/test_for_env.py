@@ -36,7 +36,8 @@ def trained(env, agents="mfp", steps=300, discount=0.5, **options):
 
 
 def test_learners_find_the_value_of_a_game_that_is_not_ours():
-    _, played = trained(Pennies(), steps=30_000, kind="zero-sum")
+    agents, _ = trained(Pennies(), steps=100_000, kind="zero-sum")
+    played = sg_agents.run(Pennies(), {name: agent.frozen() for name, agent in agents.items()}, 10_000)
     np.testing.assert_allclose(played.mean_rewards, [2 / 3, -2 / 3], atol=0.03)
     np.testing.assert_allclose([table[2] for table in played.policy], [[1 / 3, 2 / 3]] * 2, atol=0.08)
 

@@ -121,6 +121,11 @@ def test_agents_learn_under_supersuits_wrappers(wrap):
         assert sg_agents.run(env, agents, 200).mean_rewards[0] > 0.8
 
 
+def test_mfp_stops_losing_at_pettingzoos_tic_tac_toe(capsys):
+    example("tictactoe")["main"](rounds=10)
+    assert capsys.readouterr().out.endswith("lost 0\n")
+
+
 def test_the_snippets_in_the_docs(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     blocks = re.findall(r"^```py(?:thon)?\n(.*?)^```", (ROOT / "docs" / "frameworks.md").read_text(), re.S | re.M)
