@@ -165,6 +165,7 @@ class Binding:
                     fields[name] = promoted[name]
         counts = any(isinstance(kind, types.Array) for kind in promoted.values())
         self.kind = kind = ObjectType(compiled_as(cls), code, fields, counts)
+        kind.cls = compiled_as(cls)  # Numba hands back an equal type, which may be that of an earlier definition
         self.words = np.zeros(kind.size + 1, np.int64)
         self.address = self.words.ctypes.data
         self._integers = self.words.data

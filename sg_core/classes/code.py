@@ -48,7 +48,8 @@ def code_of(cls: type) -> Code:
         methods |= {name: function_of(cls, name) for name in names if supers.inherited(cls, name)}
         pending = (pending | names & set(methods)) - set(reached)
     if foreign:
-        return Code(_hash(f"{cls.__qualname__}{sorted(reached.items())}"), frozenset(names), True)
+        declared = getattr(cls, "sees", None)  # which decides what the loop passes to it
+        return Code(_hash(f"{cls.__qualname__}{declared}{sorted(reached.items())}"), frozenset(names), True)
     return _OUR_CODE.setdefault(cls, Code(f"{cls.__module__}.{cls.__qualname__}", frozenset(names), False))
 
 

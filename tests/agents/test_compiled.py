@@ -129,6 +129,21 @@ def test_an_edit_or_a_new_value_of_a_global_takes_effect():
     assert first_seat(cls).act(0) == 2
 
 
+def test_the_loop_tells_the_joint_action_only_to_a_class_that_may_see_it():
+    class Watcher(Base):
+        def act(self, state):
+            return 0
+
+        def observe(self, state, action, reward, next_state, terminated, joint_action):
+            self.steps += joint_action is not None
+
+    told = [
+        sg_agents.train("rps", sg_agents.compiled(Watcher), 5, hide_actions=hide).agents[0].steps for hide in (0, 1)
+    ]
+    Watcher.sees = "own"
+    assert [*told, sg_agents.train("rps", Watcher, 5).agents[0].steps] == [5, 0, 0]
+
+
 def test_a_bad_index_raises():
     with pytest.raises(IndexError, match="compiled code of Mine"):
         first_seat(cell("return int(self.q[state, 2])")).act(0)
