@@ -1,4 +1,4 @@
-"""With nothing cached yet, a second process compiles the learners while the first compiles what evaluates them."""
+"""With nothing cached yet, a second process compiles the planning while the first compiles evaluation and play."""
 
 import contextlib
 import subprocess
@@ -35,6 +35,6 @@ def rehearse(names: list[str]) -> None:
     players = max(2, len(names))
     game = sg_env.load(f"garnet:players={players},kind={LEARNERS[names[0]].games[0] if players == 2 else 'team'}")
     training = Training(game, names)
-    training.loop.play(1000)
-    training.result()
+    training.agents[0].policy()  # the planning first, as the other process comes to the loop first
     sg_env.solve(game)
+    training.loop.play(1000)
