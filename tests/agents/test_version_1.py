@@ -22,7 +22,7 @@ def test_a_learner_goes_on_with_what_it_had_learned(name):
         sg_env.load(f"garnet:states=3,actions=2,branching=2,kind={LEARNERS[name].games[0]}"), name, noise=0.5
     )
     checkpoint.restore(run, arrays)
-    reported = SmoothLearner.average_policy if name in ("mfp", "mfp-blind") else LEARNERS[name].policy  # they reported x
+    reported = SmoothLearner.average_policy if name in ("mfp", "mfp-blind") else LEARNERS[name].policy  # x, then
     np.testing.assert_allclose([reported(agent) for agent in run.agents], arrays["policy"], atol=1e-12)
     values = [agent.values() for agent in run.agents]
     np.testing.assert_allclose(values, arrays["values"], atol=0.02 if name in CHANGED else 1e-12)
