@@ -29,7 +29,7 @@ class Learner:
     sees: ClassVar[str]  #: "nothing", "own", "joint" or "model"; each includes those before it
     games: ClassVar[tuple[str, ...]] = ("zero-sum", "team", "general")
     guarantee: ClassVar[str]
-    reports: str = "average"  #: what `policy` is: the "average" of its play, or its "current" strategy
+    reports: str = "average"  #: what `policy` is: "average" play, the "current" or "usual" one, or a model "solved"
     slow: ClassVar[bool] = False  #: whether a step costs as much as the whole model
     bytes_per_cell: ClassVar[int] = 0  #: peak memory for each (state, joint action)
     bytes_per_transition: ClassVar[int] = 0  #: and for each non-zero transition
@@ -47,7 +47,7 @@ class Learner:
         raise NotImplementedError
 
     def current_policy(self) -> Floats:
-        """[S, Ai]: the strategy that it now plays, exploration included. Asking changes nothing."""
+        """[S, Ai]: the strategy that it now plays, with any random exploration. Asking changes nothing."""
         return self.policy()
 
     def values(self) -> Floats:

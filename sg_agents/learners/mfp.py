@@ -57,6 +57,8 @@ class Mfp(Caution, Offers):
         super().__init__(seat, seat, rng, temperature, regulariser)
         self.zero_sum = seat.kind == "zero-sum"
         self.answered = np.zeros((seat.num_states * self.zero_sum, len(self.columns)))  # x at the last response
+        if not self.temperature and (self.zero_sum or len(seat.action_counts) == 1):
+            self.reports = "solved"
         confidence = positive_number("confidence", confidence, AgentError)
         if beliefs is not None:
             power = 1 + FORGETTING * (1 if self.zero_sum else 2)
@@ -119,10 +121,9 @@ class Mfp(Caution, Offers):
 
     def policy(self) -> Floats:
         """The paper's x, its own average response. Without a temperature, what x is heading for where that is known."""
-        if self.temperature or self.seat.kind == "general":
-            return self.average_policy()
-        if self.zero_sum and (safe := self.safe_strategy()) is not None:
-            return frequencies(safe, self.seat)
-        if self.zero_sum or len(self.seat.action_counts) == 1:
-            return frequencies(np.nan_to_num(self.conclude(BEST_REPLY)[0]) * self.seat.legal, self.seat)
-        return self.convention()
+        if self.reports != "solved":
+            return self.convention() if self.reports == "usual" else self.average_policy()
+        weights = self.safe_strategy() if self.zero_sum else None
+        if weights is None:
+            weights = np.nan_to_num(self.conclude(BEST_REPLY)[0]) * self.seat.legal
+        return frequencies(weights, self.seat)

@@ -99,17 +99,17 @@ class MfpBlind(Planner):
         self.trailing[state, action] += change / _LEAD if settled else change
         return _LEAD * change * settled
 
-    def workload(self, known_states: int) -> tuple[int, float]:
+    def workload(self) -> tuple[int, float]:
         """From the states alone, which is all that the players see alike."""
-        size = known_states * max(self.seat.action_counts)
+        size = int(np.count_nonzero(self.marks["known"])) * max(self.seat.action_counts)
         return size, math.sqrt(size / self.steps)
 
     def policy(self) -> Floats:
         """Its own average play, less the actions that it has played only to keep their estimates fresh."""
+        if self.reports == "usual":
+            return self.convention()
         average = self.average_policy()
         if self.temperature:
             return average
-        if self.seat.kind == "team":
-            return self.convention()
         least = EVIDENCE * _LEAST_CHANCE / np.sqrt(1 + self.play.states["visits"][:, None])
         return frequencies(average * (average >= np.minimum(least, average.max(axis=1, keepdims=True))), self.seat)

@@ -73,7 +73,7 @@ def _curves(history: pd.DataFrame) -> Iterator[tuple[str, str, list[str]]]:
     yield "gap", "The Nash gap of the policy that each learner reports.", ["nash_gap", "nash_gap_from_start"]
     known = history.dropna(axis=1, how="all")
     if played := [name for name in ("played_gap", "correlated_gap") if name in known]:
-        caption = "The Nash gap of the strategies being played at the time, exploration included."
+        caption = "The Nash gap of the strategies being played at the time."
         caption += " The correlated gap is that of the joint actions played so far." * ("correlated_gap" in played)
         yield "played", caption, [*played, "played_gap_from_start"][:2]
     caption = "What the reported policy is worth from the start, and what was earned since the evaluation before."

@@ -25,6 +25,7 @@ AVERAGE, BEST_REPLY, MAXIMIN, BEST_JOINT = range(4)  # how a solve plays each st
 
 TRACE = 1e-30  # the weight of an action that was seen, but says nothing of how its player chooses
 _SHORTEST_EPOCH = 20
+_ROUNDING = 1e-11
 
 
 @compiled
@@ -42,6 +43,7 @@ class Planner(StageLearner):
         self.marks = records(seat.num_states, known=bool, surveyed=bool, led=bool)
         self.steps, self.survey_end, self.epoch_end = 0, 1, 1
         self.tolerance = 0.0  # of a solve, in reward units
+        self.reports = "usual" if seat.kind == "team" and not self.temperature else "average"
 
     def explore(self, state: int) -> int:
         """The survey's action, or RESPOND."""
@@ -79,27 +81,25 @@ class Planner(StageLearner):
             self.begin_epoch()
 
     def begin_epoch(self) -> None:
-        # At discount 1 a model that has not yet seen the way out of a loop would have no values.
-        self.discount = self.seat.discount if self.seat.discount < 1 else 1 - 1 / (self.steps + 1)
+        if self.seat.discount == 1:  # a model that has not yet seen the way out of a loop would have no values
+            self.discount = 1 - 1 / (self.steps + 1)
         if self.steps == 1:  # start at the rewards' level, so that their origin changes nothing
             self.state_values[:END] = self.model.cells["reward"].sum() / (1 - self.discount)
-        self.solve(self.state_values, BEST_REPLY, ROUNDS, self.tolerance)
-        known = np.flatnonzero(self.marks["known"])
-        errors = np.sort(self._standard_errors(known[:: len(known) // 100 + 1].copy()))
-        self.tolerance = TOLERANCE * errors[len(errors) // 2] + 1e-12 * np.abs(self.state_values).max()
+        _, error = self.solve(self.state_values, BEST_REPLY, ROUNDS, self.tolerance)
+        self.tolerance = TOLERANCE * error
         self.survey.widen()
-        size, survey = self.workload(len(known))
+        size, survey = self.workload()
         length = max(math.ceil(GROWTH * self.steps), size, _SHORTEST_EPOCH)  # a solve costs about a step per transition
         self.epoch_end, self.survey_end = self.steps + length, self.steps + round(length * min(survey, 0.5))
 
-    def workload(self, known_states: int) -> tuple[int, float]:
+    def workload(self) -> tuple[int, float]:
         """The size of the model, and the share of the next epoch that the survey would take."""
         return self.model.transitions, SURVEY * math.sqrt(self.model.tried / self.steps)
 
     def conclude(self, rule: int) -> tuple[Floats, Floats]:
         """The learner's [S, Ai] weights and the values under a rule, well within sampling error. Changes nothing."""
         values = self.state_values.copy()
-        return self.solve(values, rule, 10 * ROUNDS, self.tolerance / 30), values
+        return self.solve(values, rule, 10 * ROUNDS, self.tolerance / 30)[0], values
 
     def values(self) -> Floats:
         """The paper's u: the values of the beliefs x under the model."""
@@ -115,32 +115,37 @@ class Planner(StageLearner):
         return bool(outcomes.min() >= END and outcomes.max() < self.seat.num_states and self.steps >= 0)
 
     @native
-    def solve(self, values: Floats, rule: int, rounds: int, tolerance: float) -> Floats:
+    def solve(self, values: Floats, rule: int, rounds: int, tolerance: float) -> tuple[Floats, float]:
         """Move the values towards u = r^(x) + temperature * h(x) + discount * P^(x) u, where a rule chooses x.
 
         A round applies the rule from the last state backwards, which carries news down a long path at once, and then
-        evaluates what it chose. Returns the learner's part of that as [S, Ai] weights.
+        evaluates what it chose. Returns the learner's part of that as [S, Ai] weights, and the typical standard error
+        of a best reply's payoff: a geometric mean, which a few wild states cannot sway.
         """
         states, size = len(self.marks), self.model.transitions
         chosen, rewards = np.zeros((states, len(self.play.draft))), np.zeros(states)
         chain = Rows(np.full(states + 1, size, np.uint32), np.empty(size, np.uint32), np.empty(size))
+        largest, logs, noisy = 0.0, 0.0, 0
         for _ in range(rounds):
             change, total, known = 0.0, 0.0, 0
             for state in range(states - 1, -1, -1):
                 before, chain.starts[state] = values[state], chain.starts[state + 1]
                 if self.marks[state].known:
                     self._play_by(rule, state, values)
+                    if rule == BEST_REPLY and (variance := self.errors[self.best_action()]) > 0:
+                        logs, noisy = logs + math.log(variance), noisy + 1
                     for action in range(len(self.play.draft)):
                         chosen[state, action] = self.play.draft[action]
                     rewards[state] = self._back_up(state, values, chain)
                     change, total, known = max(change, abs(values[state] - before)), total + values[state], known + 1
+                    largest = max(largest, abs(values[state]))
             for state in range(states):
                 if known and not self.marks[state].known:
                     rewards[state] = values[state] = total / known  # with an empty row, it keeps this guess
             improve_values(chain, rewards, self.discount, values[:states], tolerance * (1 - self.discount), 100)
             if change <= tolerance or rule == AVERAGE:
                 break
-        return chosen
+        return chosen, (math.exp(logs / noisy / 2) if noisy else 0.0) + _ROUNDING * largest
 
     def _play_by(self, rule: int, state: int, values: Floats) -> None:
         if rule == MAXIMIN:
@@ -176,16 +181,6 @@ class Planner(StageLearner):
             )
         values[state] = reward + self.discount * future
         return reward
-
-    @native
-    def _standard_errors(self, states: np.ndarray) -> Floats:
-        """Of the best action's payoff in each of these states."""
-        errors = np.zeros(len(states))
-        for place in range(len(states)):
-            self.foresee(states[place])
-            self.appraise(states[place], self.state_values)
-            errors[place] = math.sqrt(self.errors[self.best_action()])
-        return errors
 
     def best_action(self) -> int:
         """Of the drafted payoffs or weights."""
