@@ -17,7 +17,7 @@ import sg_env
 
 STEPS, NOISE, GOAL = 10**7, 0.1, 0.05
 GRID = np.logspace(3, 7, 17).round().astype(int)
-BASELINES = ("q", "minimax-q", "friend-q", "jal", "wolf-phc")
+BASELINES = ("q", "minimax-q", "friend-q", "jal")
 FINED = "garnet with a fine of 1e9"
 SUITE = (
     *("tic-tac-toe", "oshi-zumo", "goofspiel", "pursuit", "soccer", "big-match"),
