@@ -8,6 +8,7 @@ from sg_agents.experiments.summary import number
 from sg_core.arrays import Floats, Policy
 from sg_env.game import StochasticGame
 from sg_env.labels import printable
+from sg_env.solvers.equilibrium import without_rounding
 from sg_env.solvers.occupancy import likeliest_states
 
 _STATES, _PLAYERS, _ACTIONS = 8, 4, 4
@@ -15,12 +16,7 @@ _STATES, _PLAYERS, _ACTIONS = 8, 4, 4
 
 def from_start(game: StochasticGame, values: Floats) -> Floats:
     """[n]: the values under the initial distribution."""
-    return _without_rounding(game, values @ game.initial)
-
-
-def _without_rounding(game: StochasticGame, values: Floats) -> Floats:
-    """So that a fair game's value shows as 0."""
-    return np.where(np.abs(values) < 1e-13 * game.reward_span, 0.0, values)
+    return without_rounding(game, values @ game.initial)
 
 
 def plain(text: str, style: str = "") -> Text:
@@ -42,7 +38,7 @@ def strategy_table(game: StochasticGame, policy: Policy, values: Floats) -> Tabl
     """Each player's value and likeliest actions, in the states where play spends most time."""
     states, players = likeliest_states(game, policy, _STATES), range(min(game.num_players, _PLAYERS))
     header = ["state", *(name for player in players for name in (game.player_labels[player], "value"))]
-    rows, values = [[game.state_labels[state]] for state in states], _without_rounding(game, values)
+    rows, values = [[game.state_labels[state]] for state in states], without_rounding(game, values)
     for row, state in zip(rows, states, strict=True):
         for player in players:
             row += [_strategy(game.action_labels[player], policy[player][state]), number(values[player, state])]

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from sg_core.arrays import Floats, Policy, PolicyLike
 from sg_core.errors import InputError, positive_number, real_number, whole_number
 from sg_core.regularisers import regulariser_number
@@ -14,7 +16,7 @@ from sg_env.loading import GameLike, load
 from sg_env.policies import checked_policy
 from sg_env.solvers import general_sum, team, zero_sum
 from sg_env.solvers.certificate import Certificate, certify
-from sg_env.solvers.problem import ROUNDING, Problem
+from sg_env.solvers.problem import ROUNDING, Problem, usual_span
 from sg_env.solvers.seats import Seats, are_shared
 from sg_env.solvers.symmetry import Mirror, shared_seats
 
@@ -52,9 +54,14 @@ class Solution:
         return policy_html(self._summary(), self.game, self.policy, self.values)
 
     def _summary(self) -> str:
-        rounding = ROUNDING * abs(self.values).max()  # so that a fair game's value shows as 0
-        values = ", ".join(f"{value if abs(value) > rounding else 0:.4g}" for value in self.from_start)
+        values = ", ".join(f"{value:.4g}" for value in without_rounding(self.game, self.from_start))
         return f"Solution of {self.game.name}: worth ({values}) from the start, gap {self.gap:.2g}"
+
+
+def without_rounding(game: StochasticGame, values: Floats) -> Floats:
+    """[n] or [n, S] values to show, so that a fair game's are 0. A fine must not make real ones look like rounding."""
+    spans = np.array([usual_span(game, player) for player in range(game.num_players)])
+    return np.where(np.abs(values.T) < ROUNDING * spans, 0.0, values.T).T
 
 
 class SolverError(RuntimeError):

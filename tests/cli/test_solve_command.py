@@ -65,3 +65,12 @@ def test_equilibria_are_listed_and_saved(capsys, tmp_path):
     assert np.array(sg_agents.load_policy(tmp_path / "all" / "equilibrium-1.npz")).tolist() == [[[1, 0]]] * 2
     assert main(["equilibria", "stag-hunt", "--json"]) == 0
     assert [each["value_from_start"][0] for each in json.loads(capsys.readouterr().out)] == pytest.approx([4, 3, 3])
+
+
+def test_a_fine_hides_no_value_and_rounding_shows_as_zero(capsys, tmp_path):
+    game = sg_env.StochasticGame([[[0.01], [0.005], [-1e12]]], np.ones((1, 3, 1)), 0.9)
+    sg_env.save(game, path := tmp_path / "game.npz")
+    assert main(["solve", str(path), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["value_from_start"] == pytest.approx([0.01])
+    values, policy = np.array([[3e-17], [-3e-17]]), sg_env.uniform_policy(rps := sg_env.load("rps"))
+    assert "worth (0, 0)" in repr(sg_env.Solution(policy, values, 0.0, 1, rps))
