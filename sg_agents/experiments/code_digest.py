@@ -5,11 +5,13 @@ It reads the bytecode that will run rather than a file, so it serves notebook ce
 
 import argparse
 import dis
+import enum
 import functools
 import hashlib
 import inspect
 import numbers
 import sys
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePath
@@ -65,13 +67,21 @@ def _as_data(item: Any) -> bytes | None:
     return None
 
 
+def _as_member(item: Any) -> bytes | None:
+    """A set's member as text, by which the set is put in an order that every process agrees on."""
+    if isinstance(item, tuple | frozenset):
+        texts = [_as_member(part) or b"" for part in item]
+        return repr(texts if isinstance(item, tuple) else sorted(texts)).encode()
+    return _as_data(item.name if isinstance(item, enum.Enum) else item)
+
+
 def _parts(item: Any, packages: set[str]) -> Iterator[Any]:
     if isinstance(item, dict):
-        yield from (part for pair in item.items() for part in pair)
-    elif isinstance(item, list | tuple):
-        yield from item
+        yield from (len(item), *(part for pair in item.items() for part in pair))
+    elif isinstance(item, list | tuple | deque):
+        yield from (len(item), *item)  # the length tells [[1, 2], [3]] from [[1], [2, 3]]
     elif isinstance(item, set | frozenset):
-        yield from sorted(text for text in map(_as_data, item) if text)
+        yield from sorted(filter(None, map(_as_member, item)))
     elif isinstance(item, CodeType):
         yield from (item.co_code, *item.co_names, *item.co_consts)
     elif isinstance(item, functools.partial):

@@ -83,3 +83,15 @@ def test_old_results_come_back_only_for_the_same_code(tmp_path):
     for old, new, name in [("0.1", "0.2", "Mine"), ("return 5", "return 6", "the metric m")]:
         with pytest.raises(InputError, match=f"behind {name} was edited"):
             compare(run_cell(CELL.replace(old, new)))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("run in {(0, 1), (1, 0)}", "run in {(0, 1), (1, 1)}"),
+        ("run in ((0, 1), (2,))", "run in ((0,), (1, 2))"),
+    ],
+)
+def test_an_edit_within_nested_data_counts(old, new):
+    first, again, edited = (code_digest([run_cell(f"f = lambda run: {text}")["f"]]) for text in (old, old, new))
+    assert first == again != edited
