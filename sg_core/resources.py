@@ -9,10 +9,10 @@ from pathlib import Path, PurePosixPath
 import psutil
 
 _MEMBERSHIPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
-# The files of a limit and of its use, and the statistic of cached files, which give way; in cgroups 2 and 1.
+# The files of a limit and of its use, and the statistics of cached files, which give way; in cgroups 2 and 1.
 _MEMORY_FILES = (
-    ("memory.max", "memory.current", "inactive_file"),
-    ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+    ("memory.max", "memory.current", ("active_file", "inactive_file")),
+    ("memory.limit_in_bytes", "memory.usage_in_bytes", ("total_active_file", "total_inactive_file")),
 )
 
 
@@ -36,7 +36,8 @@ def available_memory() -> int:
                 free = int((group / limit).read_text())
                 with suppress(OSError):
                     free -= int((group / used).read_text())
-                    free += int(dict(map(str.split, (group / "memory.stat").read_text().splitlines())).get(cached, 0))
+                    statistics = dict(map(str.split, (group / "memory.stat").read_text().splitlines()))
+                    free += sum(int(statistics.get(name, 0)) for name in cached)
                 limits.append(free)
     if mebibytes := _slurm("MEM_PER_NODE") or _slurm("MEM_PER_CPU") * available_cores():
         limits.append(2**20 * mebibytes - psutil.Process().memory_info().rss)

@@ -96,7 +96,8 @@ def test_a_worker_with_another_version_or_catalog_refuses():
         (
             "0::/job/step",
             {"job/step/memory.max": "max", "job/step/cpu.max": "max 100000", "job/cpu.max": "250000 100000"}
-            | {"job/memory.max": 900, "job/memory.current": 500, "job/memory.stat": "anon 1\ninactive_file 200"},
+            | {"job/memory.max": 900, "job/memory.current": 500}
+            | {"job/memory.stat": "anon 1\nactive_file 150\ninactive_file 50"},
         ),
         (
             "4:memory:/docker/unseen\n1:cpu,cpuacct:/docker/unseen",
