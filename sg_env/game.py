@@ -435,10 +435,19 @@ def _named(
     """The objects and their labels, each standing in where the other is not given."""
     labels = None if labels is None else tuple(labels)
     if objects is None:
-        return labels or tuple(range(count)), _labels(what, labels, count)
-    if len(objects := tuple(objects)) != count:
+        return _comparable(labels or range(count)), _labels(what, labels, count)
+    if len(objects := _comparable(objects)) != count:
         raise GameError(f"There are {len(objects):,} {what}s; this game needs {count:,}.")
     return objects, _labels(what, distinct_labels(map(str, objects)) if labels is None else labels, count)
+
+
+def _comparable(objects: Iterable[Any]) -> tuple[Any, ...]:
+    """Arrays, such as the rows of a grid of states, become tuples, which can be looked up."""
+    return tuple(_as_tuples(each.tolist()) if isinstance(each, np.ndarray) else each for each in objects)
+
+
+def _as_tuples(values: Any) -> Any:
+    return tuple(map(_as_tuples, values)) if isinstance(values, list) else values
 
 
 def _labels(what: str, given: Iterable[object] | None, count: int, prefix: str = "") -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from reference import games, random_game
 from scipy import sparse
 
-from sg_env import END, GameError, StochasticGame, from_rules
+from sg_env import END, GameError, StochasticGame, from_rules, long_run, uniform_policy
 
 
 def arguments(**changes):
@@ -163,3 +163,11 @@ def test_a_game_as_a_frame_and_in_a_notebook():
     assert "&lt;script&gt;" in game._repr_html_() and "<script>" not in game._repr_html_()
     page = random_game(0, states=100)._repr_html_()
     assert "580 more rows" in page and len(page) < 10_000
+
+
+@pytest.mark.parametrize("argument", ["states", "state_labels"])
+def test_the_rows_of_an_array_serve_as_states(argument):
+    grid = np.array([[0, 0], [0, 1], [1, 0]])
+    game = StochasticGame(np.zeros((3, 1, 1)), np.eye(3)[:, None], 0.9, **{argument: grid})
+    assert game.states == game.replace(state_labels="abc").states == ((0, 0), (0, 1), (1, 0))
+    assert long_run(game, uniform_policy(game), start=(0, 1)).shares == pytest.approx([0, 1, 0])
