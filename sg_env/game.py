@@ -20,7 +20,7 @@ from sg_core.errors import shown
 from sg_env.display import SHOWN_ROWS, table_html
 from sg_env.inputs import SUM_TOLERANCE, first_non_probability, frozen, numeric_array
 from sg_env.kinds import Kind, Units, classify
-from sg_env.labels import distinct_labels
+from sg_env.labels import comparable, distinct_labels
 from sg_env.limits import MAX_TRANSITIONS, EndlessGameError, GameError, check_limits, check_size
 from sg_env.outcomes import Outcomes, checked_outcomes
 from sg_env.paths import endless_state, reached_from, state_moves
@@ -435,19 +435,10 @@ def _named(
     """The objects and their labels, each standing in where the other is not given."""
     labels = None if labels is None else tuple(labels)
     if objects is None:
-        return _comparable(labels or range(count)), _labels(what, labels, count)
-    if len(objects := _comparable(objects)) != count:
+        return tuple(map(comparable, labels) if labels else range(count)), _labels(what, labels, count)
+    if len(objects := tuple(map(comparable, objects))) != count:
         raise GameError(f"There are {len(objects):,} {what}s; this game needs {count:,}.")
     return objects, _labels(what, distinct_labels(map(str, objects)) if labels is None else labels, count)
-
-
-def _comparable(objects: Iterable[Any]) -> tuple[Any, ...]:
-    """Arrays, such as the rows of a grid of states, become tuples, which can be looked up."""
-    return tuple(_as_tuples(each.tolist()) if isinstance(each, np.ndarray) else each for each in objects)
-
-
-def _as_tuples(values: Any) -> Any:
-    return tuple(map(_as_tuples, values)) if isinstance(values, list) else values
 
 
 def _labels(what: str, given: Iterable[object] | None, count: int, prefix: str = "") -> tuple[str, ...]:

@@ -1,6 +1,11 @@
 """Turning the names that a source gives into labels that a game accepts, and labels into text that is safe to show."""
 
 from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+_NUMPYS = (np.ndarray, np.integer, np.float64)
 
 
 def distinct_labels(names: Iterable[str]) -> list[str]:
@@ -21,3 +26,10 @@ def distinct_labels(names: Iterable[str]) -> list[str]:
 def printable(label: str, keep: str = "") -> str:
     """The label with unprintable characters written out, so that none acts on a terminal; those in `keep` stay."""
     return "".join(each if each.isprintable() or each in keep else repr(each)[1:-1] for each in label)
+
+
+def comparable(thing: Any) -> Any:
+    """NumPy's numbers as Python's and its arrays as tuples, since NumPy's own compare entry by entry."""
+    if not isinstance(thing, _NUMPYS):
+        return thing
+    return tuple(map(comparable, np.asarray(thing))) if thing.ndim else thing.item()

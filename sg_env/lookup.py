@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from sg_core.errors import unknown
 from sg_env.game import StochasticGame
+from sg_env.labels import comparable
 from sg_env.limits import GameError
 
 _LISTED = 30
@@ -24,6 +25,7 @@ def action_number(game: StochasticGame, player: int, action: object) -> int:
 
 def _number(what: str, given: object, objects: Sequence[object], labels: Sequence[str]) -> int:
     """Where the game's own objects are whole numbers, such as bids, a whole number means the object."""
+    given = comparable(given)
     for known in (objects, labels):
         if given in known:
             return known.index(given)

@@ -170,4 +170,5 @@ def test_the_rows_of_an_array_serve_as_states(argument):
     grid = np.array([[0, 0], [0, 1], [1, 0]])
     game = StochasticGame(np.zeros((3, 1, 1)), np.eye(3)[:, None], 0.9, **{argument: grid})
     assert game.states == game.replace(state_labels="abc").states == ((0, 0), (0, 1), (1, 0))
-    assert long_run(game, uniform_policy(game), start=(0, 1)).shares == pytest.approx([0, 1, 0])
+    for start in ((0, 1), grid[1], np.int64(1)):
+        assert long_run(game, uniform_policy(game), start=start).shares == pytest.approx([0, 1, 0])
