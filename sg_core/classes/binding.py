@@ -184,7 +184,8 @@ class Binding:
         if self.writable:
             for name in self.live:
                 if not isinstance(inspect.getattr_static(cls, name, None), _Live):
-                    setattr(cls, name, _Live(name, *([shared[name]] if name in shared else [])))
+                    default = _class_value(cls, name)
+                    setattr(cls, name, _Live(name) if default is _MISSING else _Live(name, default))
             replace_attributes(owner, {name: own[name] for name in own if name not in self.live} | {_KEY: self})
 
     def read(self, name: str) -> Any:

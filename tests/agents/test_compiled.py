@@ -218,3 +218,26 @@ def test_a_class_from_a_notebook_runs_in_a_process_that_lacks_its_source(tmp_pat
     printed = subprocess.check_output([sys.executable, "-c", script], input=cloudpickle.dumps(agent), env=environment)
     assert printed.split() == [b"12"]
     assert not list(tmp_path.rglob("*.nbc"))  # nothing of a user's is cached
+
+
+def test_a_class_default_outlives_an_object_that_overrides_it():
+    @sg_agents.compiled
+    class Stubborn:
+        note = 1
+
+        def __init__(self, seat, rng):
+            if seat.index == 0:
+                self.note = 2
+
+        def act(self, state):
+            return 0
+
+        def observe(self, state, action, reward, next_state, terminated, joint_action):
+            pass
+
+        def policy(self):
+            return [[1, 0, 0]]
+
+    first, second = sg_agents.for_env(sg_env.parallel_env("rps"), Stubborn).values()
+    first.act(0)
+    assert (first.note, second.note) == (2, 1)

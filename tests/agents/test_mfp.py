@@ -55,7 +55,7 @@ def test_the_paper_learners_follow_the_printed_equations_step_for_step(game, nam
         _, rewards, ended, _, _ = env.step(actions)
         joint = list(actions.values())
         for (player, agent), plain in zip(agents.items(), printed, strict=True):
-            np.testing.assert_allclose(np.diff(agent.play.bounds[state]), plain.sbr(state), atol=1e-10)
+            np.testing.assert_allclose(agent.current_policy()[state], plain.sbr(state), atol=1e-10)
             agent.observe(state, actions[player], rewards[player], env.state_index, ended[player], joint)
             plain.update(state, joint, rewards[player], None if ended[player] else env.state_index)
             np.testing.assert_allclose(agent.values(), plain.u, atol=1e-12)

@@ -10,7 +10,7 @@ import numpy as np
 
 from sg_agents.agent import Seat
 from sg_agents.learners.learner import compiled
-from sg_agents.learners.parts.constants import EVIDENCE, ROUNDS
+from sg_agents.learners.parts.constants import EVIDENCE
 from sg_agents.learners.parts.planner import BEST_JOINT, TRACE, Planner
 from sg_core.classes import native
 
@@ -28,7 +28,7 @@ class Offers(Planner):
     def begin_epoch(self) -> None:
         super().begin_epoch()
         if self.offering:
-            self.solve(self.best_values, BEST_JOINT, ROUNDS, self.tolerance)
+            self.solve(self.best_values, BEST_JOINT, 1, self.tolerance)
             self._prepare_offers()
 
     def is_sound(self) -> bool:

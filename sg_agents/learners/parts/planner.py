@@ -10,7 +10,7 @@ import numpy as np
 
 from sg_agents.agent import Seat
 from sg_agents.learners.learner import Joint, compiled
-from sg_agents.learners.parts.constants import GROWTH, ROUNDS, SURVEY, TOLERANCE
+from sg_agents.learners.parts.constants import GROWTH, SURVEY, TOLERANCE
 from sg_agents.learners.parts.model import END
 from sg_agents.learners.parts.play import frequencies
 from sg_agents.learners.parts.stage import StageLearner
@@ -25,6 +25,7 @@ AVERAGE, BEST_REPLY, MAXIMIN, BEST_JOINT = range(4)  # how a solve plays each st
 
 TRACE = 1e-30  # the weight of an action that was seen, but says nothing of how its player chooses
 _SHORTEST_EPOCH = 20
+_MOST_ROUNDS = 30  # a handful suffice, but with the maximin rule they can cycle
 _ROUNDING = 1e-11
 
 
@@ -85,7 +86,7 @@ class Planner(StageLearner):
             self.discount = 1 - 1 / (self.steps + 1)
         if self.steps == 1:  # start at the rewards' level, so that their origin changes nothing
             self.state_values[:END] = self.model.cells["reward"].sum() / (1 - self.discount)
-        _, error = self.solve(self.state_values, BEST_REPLY, ROUNDS, self.tolerance)
+        _, error = self.solve(self.state_values, BEST_REPLY, 1, self.tolerance)
         self.tolerance = TOLERANCE * error
         self.survey.widen()
         size, survey = self.workload()
@@ -99,7 +100,7 @@ class Planner(StageLearner):
     def conclude(self, rule: int) -> tuple[Floats, Floats]:
         """The learner's [S, Ai] weights and the values under a rule, well within sampling error. Changes nothing."""
         values = self.state_values.copy()
-        return self.solve(values, rule, 10 * ROUNDS, self.tolerance / 30)[0], values
+        return self.solve(values, rule, _MOST_ROUNDS, self.tolerance / 30)[0], values
 
     def values(self) -> Floats:
         """The paper's u: the values of the beliefs x under the model."""
