@@ -49,7 +49,7 @@ def test_with_no_writable_folder_it_runs_uncached(install, tmp_path):
 
 
 def test_without_the_compiler_the_learners_play_the_same_run():
-    call = 'sg_agents.train("garnet:states=3", "mfp", 200, noise=0.5).nash_gap'
+    call = 'sg_agents.train("ferguson", "mfp", 200, noise=0.5).nash_gap'
     text, errors = printed(f"import sg_agents; print({call})", Path(sg_core.__file__).parents[1], NUMBA_DISABLE_JIT=1)
     assert errors == ""
     np.testing.assert_allclose(float(text), eval(call, {"sg_agents": sg_agents}), rtol=1e-6)

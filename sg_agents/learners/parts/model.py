@@ -26,7 +26,7 @@ class Model:
 
     def __init__(self, cells: int) -> None:
         # `scatter` sums the squared deviations from the mean reward. Sums of squares would lose the noise to a fine.
-        self.cells = records(cells, weight=float, reward=float, scatter=float, start=np.uint32, size=np.uint32)
+        self.cells = records(cells, weight=float, reward=float, scatter=float, start=np.uint32, places=np.uint32)
         self.edges = records(1024, weight=float, outcome=np.int32)  # free where the weight is 0
         self.used, self.largest = 0, 1  # the edges that blocks have taken, and the size of the largest
         self.tried, self.transitions = 0, 0  # how many cells, and how many of their outcomes, have been seen
@@ -35,7 +35,7 @@ class Model:
         """Add a sample. Returns True when the model is full: it then takes no new outcome until `make_room`."""
         cell, full = self.cells[index], False
         place, searched = self._find(cell, outcome)
-        if searched < cell.size and self.edges[place].weight > 0:
+        if searched < cell.places and self.edges[place].weight > 0:
             self.edges[place].weight += weight
         elif self.is_full():
             return True
@@ -63,7 +63,7 @@ class Model:
     def payoff(self, cell: Records, values: Floats, discount: float, level: float) -> tuple[float, float]:
         """A tried cell's reward plus discounted next value, less `level`; and the variance of one sample of that."""
         total, squares, share = 0.0, 0.0, 1 / cell.weight
-        for place in range(cell.start, cell.start + cell.size):
+        for place in range(cell.start, cell.start + cell.places):
             edge = self.edges[place]
             future = discount * (values[edge.outcome] - level)
             total, squares = total + edge.weight * future, squares + edge.weight * future * future
@@ -80,7 +80,7 @@ class Model:
             self.edges = edges
 
     def is_sound(self) -> bool:
-        sizes = self.cells["size"].astype(np.int64)
+        sizes = self.cells["places"].astype(np.int64)
         inside = (self.cells["start"] + sizes).max() <= self.used <= len(self.edges) > 0
         counted = np.count_nonzero(self.edges["weight"]) == self.transitions
         return bool(inside and counted and sizes.max() <= self.largest and not (sizes & (sizes - 1)).any())
@@ -97,7 +97,7 @@ class Model:
 
     def prepend(self, cell: Records, chance: float, rows: Rows, row: int) -> None:
         """Put a cell's next states, as if played with this chance, at the front of rows that are written backwards."""
-        for place in range(cell.start, cell.start + cell.size):
+        for place in range(cell.start, cell.start + cell.places):
             edge = self.edges[place]
             if edge.weight > 0 and edge.outcome != END and rows.starts[row] > 0:
                 rows.starts[row] -= 1
@@ -106,21 +106,21 @@ class Model:
 
     def _find(self, cell: Records, outcome: int) -> tuple[Any, Any]:
         """The outcome's place or a free one, and how many were passed over: all, if there is neither."""
-        first, mask = np.uint64(outcome) * _GOLDEN >> np.uint64(32), np.uint64(cell.size) - np.uint64(1)
-        for searched in range(np.uint64(cell.size)):
+        first, mask = np.uint64(outcome - END) * _GOLDEN >> np.uint64(32), np.uint64(cell.places) - np.uint64(1)
+        for searched in range(np.uint64(cell.places)):
             place = cell.start + (first + searched & mask)
             if (self.edges[place].outcome == outcome) | (self.edges[place].weight == 0):
                 return place, searched
-        return np.uint64(0), np.uint64(cell.size)
+        return np.uint64(0), np.uint64(cell.places)
 
     @native
     def _add_outcome(self, index: np.uint64, outcome: int, weight: float) -> bool:
         cell = self.cells[index]
-        self.tried, self.transitions = self.tried + (cell.size == 0), self.transitions + 1
-        if self._find(cell, outcome)[1] >= min(cell.size, _LONGEST_SEARCH):
-            start, end = cell.start, cell.start + cell.size
-            cell.start, cell.size = self.used, max(2 * cell.size, 1)
-            self.used, self.largest = self.used + cell.size, max(self.largest, cell.size)
+        self.tried, self.transitions = self.tried + (cell.places == 0), self.transitions + 1
+        if self._find(cell, outcome)[1] >= min(cell.places, _LONGEST_SEARCH):
+            start, end = cell.start, cell.start + cell.places
+            cell.start, cell.places = self.used, max(2 * cell.places, 1)
+            self.used, self.largest = self.used + cell.places, max(self.largest, cell.places)
             for place in range(start, end):
                 if self.edges[place].weight > 0:
                     self._put(cell, int(np.int64(self.edges[place].outcome)), self.edges[place].weight)

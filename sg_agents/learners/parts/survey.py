@@ -66,7 +66,7 @@ class Survey:
         if here.listed:
             return self.options[np.uint64(state * self.width + here.current)].action
         here.asked += 1
-        return self._legal_action(state, legal, here.asked - 1)
+        return self._legal_action(state, legal, int(np.int64(here.asked)) - 1)
 
     def note_new(self, state: int, beliefs: Beliefs, legal: Bools) -> None:
         """Count a step in a new state, and list its options once everyone has had time to show every action."""
@@ -79,11 +79,13 @@ class Survey:
         here, first = self.states[state], np.uint64(state * self.width)
         option = self.options[first + here.current]
         option.tries += 1
-        lure = self.discount * self.states[outcome].appeal
-        option.appeal = max(1 / (option.tries + 1), lure if option.tries == 1 else (option.appeal + lure) / 2)
+        # Numba would widen these by itself, but NumPy would not, and uncompiled play must be the same.
+        lure, need = self.discount * np.float64(self.states[outcome].appeal), 1 / (np.float64(option.tries) + 1)
+        option.appeal = max(need, lure if option.tries == 1 else (option.appeal + lure) / 2)
         here.appeal = max(here.appeal, option.appeal)
         # Going on from the current option spares most searches. The bar is above what a mere loop could reach.
-        bar, place, best, most = here.appeal * (1 + self.discount) / 2, np.uint64(here.current), here.current, 0.0
+        bar = np.float64(here.appeal) * (1 + self.discount) / 2
+        place, best, most = np.uint64(here.current), here.current, 0.0
         for _ in range(here.listed):
             appeal = self.options[first + place].appeal
             if appeal >= bar:
