@@ -1,5 +1,8 @@
 """Independent learners for stochastic games, and the loops that run them. Figures are in `sg_agents.plot`."""
 
+import importlib
+from typing import TYPE_CHECKING
+
 from sg_agents.agent import Agent, AgentError, Seat
 from sg_agents.agent_files import load_agent, save_agent
 from sg_agents.contract import check_agent
@@ -52,3 +55,13 @@ __all__ = [
     "sweep",
     "train",
 ]
+
+if TYPE_CHECKING:
+    from sg_agents import plot as plot
+else:
+
+    def __getattr__(name):
+        """`plot` loads matplotlib, so it is imported when first used."""
+        if name != "plot":
+            raise AttributeError(f"module 'sg_agents' has no attribute {name!r}")
+        return importlib.import_module("sg_agents.plot")

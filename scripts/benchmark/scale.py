@@ -19,6 +19,15 @@ started = time.perf_counter()
 run = sg_agents.train(f"garnet:states={sys.argv[1]},actions=4", steps=100 * int(sys.argv[1]), noise=0.5)
 print(json.dumps([time.perf_counter() - started, run.nash_gap_from_start, run.uniform_gap.from_start]))
 """
+STEP = """
+import json, sys, time, sg_agents, sg_env
+from sg_agents.runner.training import Training
+sg_agents.train("garnet", sys.argv[1], 1000)
+loop = Training(sg_env.load("garnet:states=100000,actions=4"), sys.argv[1], noise=0.5).loop
+started = time.perf_counter()
+loop.play(10**7)
+print(json.dumps((time.perf_counter() - started) * 100))
+"""
 EVALUATION = """
 import json, sys, time, sg_agents, sg_env
 from sg_agents.runner.training import Training
@@ -73,7 +82,7 @@ def sgplay(*words: object, **environment: str) -> Job:
 
 def start_up() -> Iterator[list[str]]:
     with tempfile.TemporaryDirectory() as cache:
-        for state, target in (("cold", 30), ("warm", 2)):
+        for state, target in (("cold", 10), ("warm", 2)):
             job = sgplay("train", "--game", "garnet", "--steps", 1000, NUMBA_CACHE_DIR=cache)
             yield [f"`sgplay train`, 1,000 steps, {state} cache", f"{job.seconds:.1f} s", f"{target} s"]
 
@@ -88,6 +97,11 @@ def large_games() -> Iterator[list[str]]:
         f"{seconds:.1f} s, {seconds / small.output[0]:.0f}x",
         "25x",
     ]
+    ours, theirs = (python("-c", STEP, agent).output for agent in ("mfp", "q"))
+    yield ["its time a step, over `q`'s", f"{ours:.0f} ns, {ours / theirs:.1f}x", "2x"]
+
+
+def evaluation() -> Iterator[list[str]]:
     for game in (
         "rps",
         "garnet",
@@ -131,6 +145,6 @@ def many_runs() -> Iterator[list[str]]:
 
 
 if __name__ == "__main__":
-    parts = start_up, large_games, long_run, many_runs
+    parts = start_up, large_games, evaluation, long_run, many_runs
     chosen = [part for part in parts if part.__name__ in sys.argv[1:]] or parts
     print_table(["Job", "Measured", "Target"], (row for part in chosen for row in part()))

@@ -93,12 +93,14 @@ def time_row(name: str) -> list[str]:
 def draw_figure() -> None:
     from matplotlib.figure import Figure
 
+    from sg_agents import plot
+
     figure = Figure(figsize=(11, 6), layout="constrained")
     rivals = {"tic-tac-toe": "minimax-q", "oshi-zumo": "minimax-q", "soccer": "minimax-q", "pursuit": "minimax-q"}
-    rivals |= {"FrozenLake8x8-v1": "q", "deep-sea": "q"}
+    rivals |= {"FrozenLake8x8-v1": "friend-q", "deep-sea": "q"}
     for ax, (name, rival) in zip(figure.subplots(2, 3).flat, rivals.items(), strict=True):
         history = sg_agents.compare(name, ["mfp", rival], STEPS, 5, SEEDS[0], NOISE, evaluate_at=GRID[4:].tolist())
-        sg_agents.plot.convergence(history, "nash_gap_from_start", ax=ax)
+        plot.convergence(history, "nash_gap_from_start", ax=ax)
     figure.savefig(Path(__file__).parents[2] / "docs/figures/compare.png", dpi=100)
 
 
