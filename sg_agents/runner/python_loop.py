@@ -28,20 +28,23 @@ class PythonLoop:
         return np.array(self._totals)
 
     def play(self, steps: int) -> None:
-        env, inner, seats, totals = self.env, self.env.unwrapped, self.seats, self._totals
+        env, inner, totals = self.env, self.env.unwrapped, self._totals
+        # Single entries of a memoryview cost half of what an array's do.
+        seats = [(seat, name, agent, legal.data, legal.shape[1]) for seat, name, agent, legal in self.seats]
+        counts = self.joint_counts.data
         for _ in range(steps):
             observations = self.observations or env.reset(seed=None if self.steps else self.seed)[0]
             state, actions = inner.state_index, {}
-            for _, name, agent, legal in seats:
+            for seat, name, agent, legal, width in seats:
                 action = actions[name] = agent.act(observations[name])
-                if type(action) is not int or not 0 <= action < legal.shape[1] or not legal[state, action]:
-                    actions[name] = checked_action(agent, name, action, legal[state], self.steps + 1)
+                if type(action) is not int or not 0 <= action < width or not legal[state, action]:
+                    actions[name] = checked_action(agent, name, action, self.seats[seat][-1][state], self.steps + 1)
             following, rewards, terminations, _, infos = env.step(actions)
-            for seat, name, agent, _ in seats:
+            for seat, name, agent, _, _ in seats:
                 reward, joint = rewards[name], infos[name].get("joint_action")
                 agent.observe(observations[name], actions[name], reward, following[name], terminations[name], joint)
                 totals[seat] += reward
-            self.joint_counts[state, *actions.values()] += 1
+            counts[state, *actions.values()] += 1
             self.observations, self.actions = following if env.agents else None, actions
             self.steps += 1
 
