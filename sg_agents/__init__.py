@@ -1,7 +1,7 @@
 """Independent learners for stochastic games, and the loops that run them. Figures are in `sg_agents.plot`."""
 
 import importlib
-from typing import TYPE_CHECKING
+import typing
 
 from sg_agents.agent import Agent, AgentError, Seat
 from sg_agents.agent_files import load_agent, save_agent
@@ -56,7 +56,7 @@ __all__ = [
     "train",
 ]
 
-if TYPE_CHECKING:
+if typing.TYPE_CHECKING:
     from sg_agents import plot as plot
 else:
 

@@ -14,6 +14,8 @@ from sg_agents.learners.parts.planner import MAXIMIN, Planner
 from sg_core.arrays import Floats
 from sg_core.classes import native
 
+_ROUNDING = 1e-16  # a smaller chance is the trace of an action that was only surveyed
+
 
 @compiled
 class Caution(Planner):
@@ -30,7 +32,7 @@ class Caution(Planner):
     def safe_strategy(self) -> Floats | None:
         """[S, Ai] weights; or None if of late x has clearly earned more than the game's value."""
         strategy, values = self.conclude(MAXIMIN)
-        return None if self._review(strategy, values) > 0 else strategy * self.seat.legal
+        return None if self._review(strategy, values) > 0 else strategy * (self.seat.legal & (strategy > _ROUNDING))
 
     @native
     def _review(self, strategy: Floats, values: Floats) -> float:
